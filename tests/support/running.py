@@ -2,6 +2,7 @@
 
 done = run_interpreted([program])      a CompletedProcess; each fault is in its stderr, after "interpreter: "
 run_interpreted([program], env={"INTERPRETER_STEP_LIMIT": 1000})
+run_interpreted([program], env={"INTERPRETER_STEP_LOG": path})      each launch adds its kernel's name and its steps
 run_on_lanes([program], project.path / "build", "gfx1100")      each fault is after "lanes: "
 run_on_lanes([program], folder, "gfx90a", env={"LANES_TIME_LIMIT": 0.5})      seconds of CPU for each launch
 run_on_lanes([program], folder, "gfx942", launcher=True)      for one that uses a `kernels` library

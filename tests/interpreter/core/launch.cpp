@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cfenv>
 #include <cstring>
+#include <fstream>
 
 #include "machine.h"
 
@@ -14,6 +15,12 @@ constexpr Word default_step_limit = 2'000'000'000, polls_before_another_cluster 
 Word step_limit() {
   const char *text = std::getenv("INTERPRETER_STEP_LIMIT");
   return text ? std::strtoull(text, nullptr, 10) : default_step_limit;
+}
+
+// A step is one instruction of one warp. Each launch adds a line to the file that the variable names.
+void log_steps(Name kernel, Word steps) {
+  if (const char *path = std::getenv("INTERPRETER_STEP_LOG"))
+    std::ofstream(path, std::ios::app) << kernel << ' ' << steps << '\n';
 }
 
 std::optional<Extent> directive(const Function &kernel, Name name) {
@@ -115,6 +122,7 @@ void Launch::run() {
       throw Fault(Code::step_limit,
                   std::string(kernel.syntax.name) + " passed the step limit of " + std::to_string(limit));
   }
+  log_steps(kernel.syntax.name, steps);
 }
 
 }  // namespace ptx

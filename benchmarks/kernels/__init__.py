@@ -1,0 +1,1 @@
+"""Compares the machine code of our kernels with that of the vendors' own compilers."""
