@@ -2,6 +2,8 @@
 //
 //   program          small problems, which the PTX interpreter can run; prints "values KERNEL ..." for each output
 //   program time     large problems, for a GPU; prints "time KERNEL MICROSECONDS"
+//
+// Both start with "gpu NAME MAJOR_VERSION". Tabs part the three fields of a line.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -30,10 +32,9 @@ inline void check(cudaError_t error, const char *what) {
 
 inline void start(int argc) {
   is_timing = argc > 1;
-  int count = 0;
-  if (cudaGetDeviceCount(&count) == cudaSuccess && count) return;
-  std::puts("no GPU");
-  std::exit(no_gpu_status);
+  cudaDeviceProp gpu;
+  if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess) std::exit(no_gpu_status);
+  std::printf("gpu\t%s\t%d\n", gpu.name, gpu.major);
 }
 
 inline int size(int small, int large) { return is_timing ? large : small; }

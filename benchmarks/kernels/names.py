@@ -1,0 +1,44 @@
+"""Names by which two compilers' kernels can be matched."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from offload.ir.names import demangle
+
+_SPELLINGS = {
+    r"\(anonymous namespace\)::|_INTERNAL_\w+::": "",
+    r"\{lambda\(.*?\)#\d+\}|\$_\d+": "lambda",
+    r"__hip_bfloat16": "__nv_bfloat16",
+    r"^void ": "",
+}
+
+
+def readable(symbols: Iterable[str]) -> dict[str, str]:
+    """By symbol. A name has its parameters only if it is overloaded, and a number if that does not tell it apart."""
+    whole = {symbol: _normalised(symbol) for symbol in sorted(symbols)}
+    uses = Counter(map(_without_parameters, whole.values()))
+    seen: Counter[str] = Counter()
+    names = {}
+    for symbol, name in whole.items():
+        if uses[short := _without_parameters(name)] == 1:
+            name = short
+        seen[name] += 1
+        names[symbol] = name if seen[name] == 1 else f"{name} #{seen[name]}"
+    return names
+
+
+def _normalised(symbol: str) -> str:
+    name = demangle(symbol)
+    for pattern, replacement in _SPELLINGS.items():
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+def _without_parameters(name: str) -> str:
+    depth = 0
+    for index in reversed(range(len(name))):
+        depth += (name[index] == ")") - (name[index] == "(")
+        if not depth:
+            return name[:index] if name[index] == "(" else name
+    return name
