@@ -55,6 +55,15 @@ def test_results_are_nvccs(tmp_path, group):
     assert [difference for pair in pairs for difference in (*run_pair(pair), *telling.differences(pair))] == []
 
 
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+def test_packed_integers_are_nvccs(tmp_path, arch):
+    """They are all ours, and halves take other paths before sm_90."""
+    chosen = [function for function in functions.generated(functions.DEFAULT) if function.name.startswith("__v")]
+    source = functions.source([probes(each, fast_math=False)[0] for each in chosen], [])
+    (pair,) = build([Program("packed", {"main.cu": source}, arch)], tmp_path).values()
+    assert run_pair(pair) == []
+
+
 def test_what_the_interpreter_cannot_run_has_nvccs_instructions(tmp_path):
     (pair,) = build([hardware.program()], tmp_path).values()
     assert telling.differences(pair) == []
