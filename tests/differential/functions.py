@@ -28,7 +28,7 @@ _SHARE = 0.2
 # Functions that our headers mend or supply are in every part.
 _MENDED = re.compile(
     r"(expf|exp10f|log10f|powf|tanf|tanhf|__tanhf|std::pow|scalblnf?|l?lround|__signbit|__nv_bswap\d+"
-    r"|__reduce_add_sync)\(|__(ld|st)\w+\((const )?(int|float4|__half|__nv_bfloat162) \*"
+    r"|__reduce_add_sync)\(|__(ld|st)\w+\((const )?(int|uchar4|float4|__half|__nv_bfloat162) \*"
     r"|atomic(Add\w*\(float[24]|CAS\(|M(in|ax)_\w+\(unsigned)"
 )
 _AMD_SHARE = 0.05

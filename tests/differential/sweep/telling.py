@@ -18,6 +18,7 @@ _SAMPLING = ("tex", "tld4", "suld", "sust")
 _SAME = (
     (r"^(atom|red)\b(.*)", lambda found: "atom" + re.sub(r"\.(relaxed|gpu|global|shared)\b", "", found[2])),
     (r"^(atom.*\.add)\.s", r"\1.u"),
+    (r"^((?:ld|st)\.global\.\w+)\.(v4\.[su]8|[bs]32)$", r"\1.b32"),
     (r"^(wmma.*)\.(global|rn)\b", r"\1"),
 )
 

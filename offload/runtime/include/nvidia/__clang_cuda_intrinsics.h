@@ -20,8 +20,17 @@
 #define __funnelshift_lc __toolkit_funnelshift_lc
 #define __funnelshift_r __toolkit_funnelshift_r
 #define __funnelshift_rc __toolkit_funnelshift_rc
+// The toolkit's move a vector of bytes member by member, so a copy takes it apart only to put it together again.
+// They get stand-ins, and __offload_intrinsics.h moves the real ones whole.
+namespace __offload_unused {
+template <class _Tp> struct __vector { _Tp x, y, z, w; };
+}
+#define char4 __offload_unused::__vector<signed char>
+#define uchar4 __offload_unused::__vector<unsigned char>
 #undef __SM_32_INTRINSICS_HPP__
 #include <sm_32_intrinsics.hpp>
+#undef char4
+#undef uchar4
 #undef __funnelshift_l
 #undef __funnelshift_lc
 #undef __funnelshift_r

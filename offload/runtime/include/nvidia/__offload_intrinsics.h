@@ -55,6 +55,10 @@ __OFFLOAD_STORE(wb) __OFFLOAD_STORE(cg) __OFFLOAD_STORE(cs) __OFFLOAD_STORE(wt)
 #undef __OFFLOAD_LOAD
 #undef __OFFLOAD_STORE
 
+// No template, since sources write their own for the types that the toolkit lacks.
+static __OFFLOAD_DEVICE char4 __ldg(const char4 *__p) { return __builtin_bit_cast(char4, __ldg((const int *)__p)); }
+static __OFFLOAD_DEVICE uchar4 __ldg(const uchar4 *__p) { return __builtin_bit_cast(uchar4, __ldg((const int *)__p)); }
+
 // clang declares these three and defines none. The tag is ignored, so every NaN has the default payload.
 static __OFFLOAD_DEVICE double nan(const char *) { return __builtin_nan(""); }
 static __OFFLOAD_DEVICE float nanf(const char *) { return __builtin_nanf(""); }
