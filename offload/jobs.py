@@ -90,6 +90,7 @@ class Reflect(NamedTuple):
     max_registers: int | None = None  # where the back end, not the assembler, allocates them
     libraries: tuple[str, ...] = ()  # bitcode, for math that the back end lacks
     newer_ptx: NewerPtx | None = None
+    llvm_options: Argv = ()  # the user's
 
 
 class AssemblePtx(NamedTuple):

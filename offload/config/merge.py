@@ -1,6 +1,7 @@
 """Folds the tables that apply to a target into one set of settings."""
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -86,6 +87,18 @@ class Settings:
     @property
     def flushes_denormals(self) -> bool:
         return self.fast_math if self.ftz is None else self.ftz
+
+    @property
+    def llvm_options(self) -> tuple[str, ...]:
+        """What follows each `-mllvm`. clang takes these too, but does not optimise device code."""
+        flags = (*self.flags, *self.device_flags)
+        for_the_host = {at + 1 for at, flag in enumerate(flags) if flag == "-Xarch_host"}
+        words = [flag for at, flag in enumerate(flags) if at not in for_the_host and not flag.startswith("-X")]
+        return tuple(
+            word.removeprefix("-mllvm=")
+            for before, word in itertools.pairwise(["", *words])
+            if before == "-mllvm" or word.startswith("-mllvm=")
+        )
 
     @property
     def exact_sqrt(self) -> bool:

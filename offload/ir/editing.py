@@ -151,6 +151,10 @@ class Function:
     def instructions(self) -> Iterator[str]:
         return (instruction for block in self.blocks for instruction in block.instructions)
 
+    def definitions(self) -> dict[str, str]:
+        """The instruction that makes each value."""
+        return {each.partition(" = ")[0]: each for each in self.instructions if each[0] == "%"}
+
     @property
     def body(self) -> str:
         if "blocks" not in self.__dict__:

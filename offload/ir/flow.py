@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from offload.ir import syntax, text
 from offload.ir.calls import Call
@@ -19,6 +19,10 @@ _SAME_OBJECT = frozenset({
 })  # fmt: skip
 _MAY_WRITE = frozenset({"store", "atomicrmw", "cmpxchg", "insertvalue", "insertelement", "invoke"})
 _PLAIN_LOAD = re.compile(r"\S+ = load (?!volatile|atomic)")
+_KEEPS_PRIVATE = re.compile(
+    r"\S+ = (?:getelementptr|phi|select|icmp|load(?! volatile)) |store (?!volatile)"
+    r"|(?:tail )?call void @llvm\.(?:mem(?:cpy|move|set)|lifetime)\."
+)
 _COPY = re.compile(r"@llvm\.mem(?:cpy|move)\.")
 _DOES_NOT_WRITE = re.compile(r"@llvm\.(?:nvvm\.(?:ld[gu]|isspacep|prefetch)|amdgcn\.is\.|prefetch)")
 
@@ -33,6 +37,11 @@ _STORE_STATEMENT = re.compile(r"(?:st|atom|red)\.")
 _MAP_INTRINSIC = re.compile(r"@llvm\.nvvm\.(?:cp\.async\.bulk\.tensor|prefetch\.tensormap|fence\.proxy\.tensormap)")
 
 
+class Access(NamedTuple):
+    instruction: str
+    use: Use
+
+
 class Flow:
     def __init__(self, function: Function) -> None:
         self._instructions = [each for each in function.instructions if not each.startswith("#")]
@@ -44,21 +53,39 @@ class Flow:
     def results_of(self, opcode: str) -> list[str]:
         return [result for result, found in map(result_and_opcode, self._instructions) if found == opcode]
 
-    def uses(self, addresses: Iterable[str]) -> set[Use]:
+    def derived(self, addresses: Iterable[str]) -> set[str]:
+        """These, and all that may point into the same objects."""
         pending = list(addresses)
-        seen, found = set(pending), set[Use]()
+        seen = set(pending)
         while pending:
             value = pending.pop()
             for instruction in self._users[value]:
                 result, opcode = result_and_opcode(instruction)
-                if opcode not in _SAME_OBJECT or (opcode == "getelementptr" and value not in _fields(instruction)[1]):
-                    found.update(_uses(value, instruction, opcode))
-                elif result not in seen:
+                if result not in seen and _derives(value, instruction, opcode):
                     seen.add(result)
                     pending.append(result)
-                    if opcode == "addrspacecast" and "addrspace(5)" in instruction:
-                        found.add("unknown")
-        return found
+        return seen
+
+    def accesses(self, addresses: Iterable[str]) -> Iterator[Access]:
+        for value in self.derived(addresses):
+            for instruction in self._users[value]:
+                opcode = result_and_opcode(instruction)[1]
+                if not _derives(value, instruction, opcode):
+                    yield from (Access(instruction, use) for use in _uses(value, instruction, opcode))
+                elif opcode == "addrspacecast" and "addrspace(5)" in instruction:
+                    yield Access(instruction, "unknown")
+
+    def uses(self, addresses: Iterable[str]) -> set[Use]:
+        return {each.use for each in self.accesses(addresses)}
+
+    def stays_private(self, address: str) -> bool:
+        """Whether it is only indexed, compared, and used to load, store or copy."""
+        users = (each for value in self.derived([address]) for each in self._users[value])
+        return all(map(_KEEPS_PRIVATE.match, users)) and "stored" not in self.uses([address])
+
+
+def _derives(value: str, instruction: str, opcode: str) -> bool:
+    return opcode in _SAME_OBJECT and (opcode != "getelementptr" or value in _fields(instruction)[1])
 
 
 def _fields(instruction: str) -> list[syntax.Items]:

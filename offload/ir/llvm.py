@@ -48,9 +48,14 @@ def machine(triple: str, cpu: str = "", features: str = "", opt: int = 2) -> Mac
     return binding.Target.from_triple(triple).create_target_machine(cpu, features, opt, reloc, codemodel="default")
 
 
+def set_options(options: Iterable[str]) -> None:
+    """LLVM keeps them for the life of the process. They can be changed, but not unset."""
+    for option in options:
+        binding.set_option("offload", option)
+
+
 def set_fusing(fuse: bool) -> None:
-    """LLVM keeps options for the life of the process, so each job sets this one."""
-    binding.set_option("offload", f"-nvptx-fma-level={2 if fuse else 0}")
+    set_options([f"-nvptx-fma-level={2 if fuse else 0}"])
 
 
 def _builder(target: Machine, opt: int) -> Any:
@@ -65,22 +70,41 @@ def optimise(module: Module, target: Machine, opt: int) -> None:
     builder.getModulePassManager().run(module, builder)
 
 
-def propagate_constants(module: Module, target: Machine, function_names: Iterable[str]) -> None:
-    """Leaves these functions as LLVM's own reflect pass would, so the optimiser goes on as under clang's driver."""
+def _run_on_functions(module: Module, target: Machine, function_names: Iterable[str], *pass_names: str) -> None:
     for name in function_names:
         passes = binding.create_new_function_pass_manager()
-        passes.add_sccp_pass()
+        for pass_name in pass_names:
+            getattr(passes, f"add_{pass_name}_pass")()
         passes.run(module.get_function(name), _builder(target, 0))
+
+
+def propagate_constants(module: Module, target: Machine, function_names: Iterable[str]) -> None:
+    """Leaves these functions as LLVM's own reflect pass would, so the optimiser goes on as under clang's driver."""
+    _run_on_functions(module, target, function_names, "sccp")
 
 
 def fold_constants(module: Module, target: Machine, function_names: Iterable[str]) -> None:
     """Removes the branches that constants decide, in these functions alone, even through local variables."""
+    _run_on_functions(module, target, function_names, "sroa", "sccp", "simplify_cfg")
+
+
+def inline_and_simplify(module: Module, target: Machine, opt: int, function_names: Iterable[str]) -> None:
+    """Inlines what is marked `alwaysinline`, and optimises these functions again."""
+    passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.run(module, _builder(target, 0))
     for name in function_names:
-        passes = binding.create_new_function_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_sccp_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(module.get_function(name), _builder(target, 0))
+        builder = _builder(target, opt)
+        builder.getFunctionPassManager().run(module.get_function(name), builder)
+
+
+def unroll(module: Module, target: Machine, function_names: Iterable[str]) -> None:
+    _run_on_functions(module, target, function_names, "loop_unroll")
+
+
+def tidy(module: Module, target: Machine, function_names: Iterable[str]) -> None:
+    """What LLVM's pipeline does after it has unrolled."""
+    _run_on_functions(module, target, function_names, "sroa", "instruction_combine", "simplify_cfg")
 
 
 def link_what_is_needed(module: Module, library: Module) -> None:

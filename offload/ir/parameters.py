@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from offload.ir import syntax, text
@@ -12,7 +13,7 @@ _KERNEL = re.compile(rf"^define ([^@\n]*)(?:ptx|amdgpu)_kernel [^@\n]*@({NAME})(
 _STRUCT = re.compile(rf"^(%{NAME}) = type (.*)", re.MULTILINE)
 # Bit-fields bring integers of any width.
 _INTEGER_SIZES = {f"i{bits}": next(size for size in (1, 2, 4, 8) if bits <= 8 * size) for bits in range(1, 65)}
-_SIZES = {**_INTEGER_SIZES, "float": 4, "double": 8, "ptr": 8}
+_SIZES = {**_INTEGER_SIZES, "half": 2, "bfloat": 2, "float": 4, "double": 8, "ptr": 8}
 
 
 class Layout(NamedTuple):
@@ -66,6 +67,24 @@ class Layouts:
                     layout = layout._replace(alignment=int(str(words[words.index("align") + 1])))
                 return Slot(layout, is_in_memory=True)
         return Slot(self._layout(parameter), is_in_memory=False)
+
+    def element_size(self, items: Items, indices: Iterable[str]) -> int:
+        """Of what `indices` reach within a type, or of its elements if that is an array. Zero if unknown."""
+        try:
+            for index in indices:
+                items = self._inside(items, index)
+            while isinstance(items[0], Group) and items[0].opener == "[":
+                items = self._inside(items, "0")
+            return self._layout(items).size
+        except LookupError:
+            return 0
+
+    def _inside(self, items: Items, index: str) -> Items:
+        if isinstance(first := items[0], str):
+            return self._inside(syntax.parse(self._structs[first]), index)
+        if first.opener in ("[", "<"):
+            return [item for item in first.items if item != " "][2:]
+        return _members(first)[int(index)]
 
     def _layout(self, items: Items) -> Layout:
         """Of the type that `items` start with."""

@@ -256,7 +256,7 @@ class FrontEnd:
         argv += ["--cuda-device-only", *self._vendor.device_flags(arch, settings), *self._device_output]
         argv += ["-fgpu-flush-denormals-to-zero"] if settings.flushes_denormals else []
         argv += ["-Xclang", "-disable-O0-optnone"] if settings.opt == 0 else []
-        return (*argv, *settings.flags, *settings.device_flags)
+        return (*argv, *settings.flags, *settings.device_flags, *self._vendor.trailing_device_flags(settings))
 
     def _header(self, item: Item) -> str:
         """A file of the project's, or else a name to look for on the include path."""

@@ -165,6 +165,7 @@ class Unit:
             fuse=not contraction or "fast" in contraction[-1],
             linked=self.linked,
             libraries=libraries,
+            llvm_options=settings.llvm_options,
         )
         work, own_tools = self.vendor.reflect(job, arch, settings)
         outputs = self._file(arch, self.vendor.reflected_suffix), self._file(arch, "symbols.json")

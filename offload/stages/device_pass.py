@@ -2,18 +2,22 @@
 
 from pathlib import Path
 
-from offload.ir import as_written, constants, shifts
+from offload.ir import as_written, casts, constants, shifts
 from offload.jobs import Compile
 from offload.stages.compile import CUDA_ON_AMD, compile_source
 from offload.stages.constants import with_those_of_the_host
 from offload.stages.running import Run, write_file
+from offload.vendors.meaning import WITH_TYPE_TAGS
 
 
 def compile_device(job: Compile, run: Run) -> None:
     output = run.step.outputs[0]
     compile_source(job, run, output)
     ir = Path(output).read_text("latin-1")
-    ir = constants.drop_private_copies(with_those_of_the_host(ir, job, run))
+    ir = with_those_of_the_host(ir, job, run)
+    if set(WITH_TYPE_TAGS) <= set(job.argv):
+        ir = casts.align_to_types(ir)
+    ir = constants.drop_private_copies(ir)
     is_amd = '\ntarget triple = "amdgcn' in ir
     ir = as_written.convert_as_hardware(ir, is_amd)
     if not is_amd or CUDA_ON_AMD in job.argv:

@@ -15,6 +15,7 @@ from offload.ir import (
     restrict,
     symbols,
     text,
+    tuning,
     wrapping,
 )
 from offload.ir import reflect as queries
@@ -114,6 +115,8 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
     vendor = VENDORS[job.vendor]
     origins = _origins(job, inputs)
     ir = _read(inputs[0])
+    llvm.set_fusing(job.fuse)
+    llvm.set_options(job.llvm_options)
     target = llvm.machine(vendor.triple, job.cpu, dialect.features_for(ir, job.features), job.opt)
     with _faults_of(job.unit):
         ir, managed = _with_managed_variables(ir, vendor.abi.driver_places_managed)
@@ -126,7 +129,6 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         for name, asker in answered.unknown.items()
     ]
     ir = _edited(answered.ir, job)
-    llvm.set_fusing(job.fuse)
     if job.opt == 0:
         module = queries.fold_unoptimised(ir, answered.askers | answered.readers, target)
     else:
@@ -135,9 +137,13 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
     if only is not None:
         culprits.keep_only(module, target, kernels := list(only))
 
-    if job.linked:
+    if job.linked or _is_tuned(job):
         symbols.hide_device_functions(module, kernels)
-    llvm.optimise(module, target, job.opt)
+    if _is_tuned(job):
+        with _faults_of(job.unit):
+            module = tuning.Tuner(target, job.opt, job.llvm_options).optimise(module)
+    else:
+        llvm.optimise(module, target, job.opt)
     symbols.remove_unreachable(module, target, kernels)
     if names := [name for name in symbols.undefined(module) if name not in vendor.provided_symbols]:
         optimised = str(module)
@@ -151,7 +157,11 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         if symbols.has_constructors(module):
             warnings.append(f"warning: {job.unit}: NVIDIA's runtime runs no constructor.\nCall it from a kernel.")
     with _faults_of(job.unit):
-        module = _ready_for_code_generation(module, job, target)
+        optimised = str(module)
+        if _is_tuned(job):
+            warnings += [f"warning: {job.unit}: {each}" for each in tuning.unrolling.unmet_pragmas(optimised)]
+        if (ready := _ready_for_code_generation(optimised, job, target)) != optimised:
+            module = llvm.parse(ready)
     variables = symbols.variables(module)
     owners = {name: origins.owners[name] for name in variables if name in origins.owners}
     written = sorted({*symbols.written(str(module), owners), *(owners.keys() & managed)}) if owners else []
@@ -160,13 +170,14 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
     return Reflected(code, held, warnings, [])
 
 
-def _ready_for_code_generation(module: llvm.Module, job: Reflect, target: llvm.Machine) -> llvm.Module:
-    ir = str(module)
+def _is_tuned(job: Reflect) -> bool:
+    return job.vendor == "cuda" and job.opt > 1
+
+
+def _ready_for_code_generation(ir: str, job: Reflect, target: llvm.Machine) -> str:
     if job.vendor == "cuda":
-        edited = wrapping.keep_edges(in_place.keep_parameters(ir, target))
-    else:
-        edited = as_written.convert_plainly_on_amd(ir) if job.opt else ir
-    return module if edited == ir else llvm.parse(edited)
+        return wrapping.keep_edges(in_place.keep_parameters(ir, target))
+    return as_written.convert_plainly_on_amd(ir) if job.opt else ir
 
 
 def _refuse_unspellable_names(unit: str, module: llvm.Module) -> None:
@@ -189,6 +200,8 @@ def _edited(ir: str, job: Reflect) -> str:
     if job.vendor == "cuda":
         ir = edits.resolve_aliases(ir)
         ir = assembly.as_volatile_where_impure(ir)
+    if _is_tuned(job):
+        ir = tuning.unrolling.remember_pragmas(ir)
     if job.fast_math:
         ir = edits.approximate_division(ir)
     if not job.precise_sqrt:

@@ -11,9 +11,9 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from offload.model import OffloadError
+from offload.model import Argv, OffloadError
 
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from offload.stages.worker import serve; serve()"
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
@@ -47,8 +47,22 @@ def _drain(log: IO[bytes]) -> str:
     return text
 
 
+class Options(NamedTuple):
+    """What a job sets in LLVM, which can't unset it. Host code sets nothing, and minds the user's options alone."""
+
+    vendor: str = ""
+    users: Argv = ()
+
+    def allow(self, wanted: "Options") -> bool:
+        return self.users == wanted.users and len({self.vendor, wanted.vendor} - {""}) < 2
+
+
+_NO_OPTIONS = Options()
+
+
 class _Worker:
     def __init__(self) -> None:
+        self.options = _NO_OPTIONS
         self.log = _log()
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _SERVE, _PACKAGE_PARENT, *filter(os.path.isabs, sys.path)],
@@ -110,11 +124,11 @@ class Processes:
                 self._warm = True
                 self._idle.append(_Worker())
 
-    def llvm(self, label: str, function: str, *arguments: Any) -> tuple[Any, str]:
+    def llvm(self, label: str, function: str, *arguments: Any, options: Options = _NO_OPTIONS) -> tuple[Any, str]:
         """The result of a function in `offload.stages.llvm_jobs`, and what LLVM printed."""
         with self._lock:
             self._warm = True
-            worker = self._idle.pop() if self._idle else _Worker()
+            worker = self._take_worker(options)
         try:
             with self._watched(worker.process):
                 result = worker.call(function, arguments)
@@ -129,6 +143,17 @@ class Processes:
         if isinstance(result, OffloadError):
             raise result
         return result, printed
+
+    def _take_worker(self, options: Options) -> _Worker:
+        worker = next((each for each in reversed(self._idle) if each.options.allow(options)), None)
+        if worker:
+            self._idle.remove(worker)
+        elif spare := next((each for each in self._idle if each.options.users), None):
+            self._idle.remove(spare)  # or else a project with many sets of options would keep a process for each
+            spare.close()
+        worker = worker or _Worker()
+        worker.options = options if options.vendor else worker.options
+        return worker
 
     def interrupt(self) -> None:
         self.interrupted = True

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from offload.jobs import Command
+from offload.jobs import Command, Reflect
 from offload.model import OffloadError, Step, unique
-from offload.stages.processes import Processes, describe_status
+from offload.stages.processes import Options, Processes, describe_status
 
-# nvcc says nothing of these, and CUB alone causes dozens.
+# These name no place, and most are of loops with no constant count. ir/tuning/unrolling.py reports those that matter.
 _UNMET_PRAGMA = re.compile(r"warning: .*: loop not \w+: the optimizer was unable .*\n")
 
 
@@ -90,7 +90,9 @@ class Run:
                         file.truncate()
 
     def llvm(self, function: str, *arguments: Any) -> Any:
-        result, printed = self.processes.llvm(self.step.label, function, *arguments)
+        job = self.step.job
+        options = Options(job.vendor, job.llvm_options) if isinstance(job, Reflect) else Options()
+        result, printed = self.processes.llvm(self.step.label, function, *arguments, options=options)
         if printed := _UNMET_PRAGMA.sub("", printed):
             self.messages.append(printed)
         return result

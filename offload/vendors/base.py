@@ -113,6 +113,10 @@ class Vendor(Platform, ABC):
     @abstractmethod
     def device_flags(self, arch: Arch, settings: Settings) -> Argv: ...
 
+    def trailing_device_flags(self, settings: Settings) -> Argv:
+        """After the user's own."""
+        return ()
+
     @abstractmethod
     def target_flags(self, arch: Arch) -> Argv:
         """For clang on IR."""

@@ -23,3 +23,13 @@ def on_the_device(users_flags: Argv) -> Argv:
         return (saturates,)  # our limit would outlive their choice, or be an error beside it
     # A branch on an unset variable would take all that follows with it. Arrays and larger structs stay unset.
     return saturates, "-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init-max-size=8"
+
+
+# Only so that each access names its type. The tags are gone before the optimiser sees them: see ir/casts.py.
+WITH_TYPE_TAGS: Argv = ("-fstrict-aliasing", "-fno-pointer-tbaa", "-Xclang", "-new-struct-path-tbaa")
+
+
+def type_tags(users_flags: Argv) -> Argv:
+    """Comes after the user's flags. Whoever asks for strict aliasing gets clang's own."""
+    aliasing = [flag for flag in users_flags if flag in ("-fstrict-aliasing", "-fno-strict-aliasing")]
+    return () if aliasing[-1:] == ["-fstrict-aliasing"] else WITH_TYPE_TAGS

@@ -160,6 +160,7 @@ class Amdgpu(Vendor):
         compile_argv = (
             *(clang.path, "--no-default-config", f"--target={self.triple}", *self.target_flags(arch), "-nogpulib"),
             *(["-mwavefrontsize64"] if _asks_for_wide_waves(settings) else []),
+            *(word for option in settings.llvm_options for word in ("-mllvm", option)),
             *(f"-O{settings.opt}", "-Xclang", "-disable-llvm-passes", "-c", "-x", "ir", source, "-o", relocatable),
         )
         link_argv = (lld.path, "-m", "elf64_amdgpu", "--no-undefined", "-shared", relocatable, "-o", output)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from offload.ir.registration import Abi
 from offload.jobs import AssemblePtx, Command, NewerPtx, Reflect
 from offload.model import Arch, Argv, OffloadError, suggestion
-from offload.vendors import dialect
+from offload.vendors import dialect, meaning
 from offload.vendors.base import RUNTIME_DIR, Vendor, Work
 from offload.vendors.cuda import targets
 
@@ -108,6 +108,9 @@ class Cuda(Vendor):
         if settings.debug:
             flags.append("-g" if _full_debug(settings) else "-gline-directives-only")
         return tuple(flags)
+
+    def trailing_device_flags(self, settings: Settings) -> Argv:
+        return meaning.type_tags((*settings.flags, *settings.device_flags)) if settings.opt > 1 else ()
 
     def target_flags(self, arch: Arch) -> Argv:
         return f"-march={targets.front_end_name(arch)}", f"--cuda-feature={self._ptx_feature(arch)}"
