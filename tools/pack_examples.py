@@ -1,4 +1,7 @@
-"""Packs the examples, and both builds of each differential test, for a GPU machine with no toolchain and no network."""
+"""Packs the examples for a GPU machine with no toolchain and no network.
+
+The pack also has nvcc's build and ours of each differential test, and of the benchmark's kernels.
+"""
 
 import shutil
 import subprocess
@@ -45,7 +48,7 @@ def _pack(folder: Path) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", default=_ROOT / "dist/examples", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--examples-only", is_flag=True, help="Leave out the differential tests, which take minutes to build.")
+@click.option("--examples-only", is_flag=True, help="Leave out the tests and the benchmark, which take minutes.")
 def main(folder: Path, examples_only: bool) -> None:
     folder = folder.resolve()
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARK).exists():
@@ -56,6 +59,8 @@ def main(folder: Path, examples_only: bool) -> None:
     _pack(folder)
     if not examples_only:
         _run_module("tests.differential", "--pack", str(folder / "differential"))
+        for math in (), ("--fast-math",):
+            _run_module("benchmarks.kernels", *math, "--pack", str(folder / "kernels"))
     size = sum(file.stat().st_size for file in folder.rglob("*"))
     if size >= _LIMIT:
         raise click.ClickException(f"{folder} holds {size / 1e6:.1f} MB, and the limit is {_LIMIT / 1e6:.0f} MB.")

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Runs the packed programs beside this file: ./run [cuda] [hip] [portable] [differential]
+# Runs the packed programs beside this file: ./run [cuda] [hip] [portable] [differential] [kernels]
 # Exits with 0 if some ran and all of those passed, 77 if none could run, and 1 otherwise.
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit 1
 passed=0 failed=0 skipped=0
-[ $# -gt 0 ] || set -- cuda hip portable $([ ! -d "$here/differential" ] || echo differential)
+[ $# -gt 0 ] || set -- cuda hip portable $(for part in differential kernels; do [ ! -d "$here/$part" ] || echo $part; done)
 
 report() { # name, status, output
     case $2:$3 in
@@ -32,12 +32,12 @@ try_python() { # name, arguments...
 
 for vendor; do
     if [ ! -f "$here/$vendor/programs" ]; then
-        echo "$vendor: not in this pack. Usage: $0 [cuda] [hip] [portable] [differential]" >&2
+        echo "$vendor: not in this pack. Usage: $0 [cuda] [hip] [portable] [differential] [kernels]" >&2
         exit 1
     fi
     while read -r program; do
         case $vendor in
-        differential) try_python "$program" run_on_gpu.py "$program" ;;
+        differential | kernels) try_python "$program" run_on_gpu.py "$program" ;;
         *) try "$program" "./$program" ;;
         esac
     done <"$here/$vendor/programs"

@@ -32,8 +32,8 @@ def build(chosen: Sequence[Source], setting: Setting, work: Path, jobs: int) -> 
             except their_builds.Refused as error:
                 refused.append(f"{source.name}: {setting.peer} refuses it: {error}")
     ours = our_builds.build(list(theirs), setting, folder / "ours", jobs)
-    log = folder / "ours" / our_builds.LOG
-    refused += [f"{each.name}: we refuse it: see {log}" for each in theirs if each not in ours]
+    for source in (each for each in theirs if each not in ours):
+        refused.append(f"{source.name}: offload refuses it: {our_builds.why_refused(source, folder / 'ours')}")
     return [Built(source, product, theirs[source]) for source, product in ours.items()], refused
 
 

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-import outputs
+import outputs  # type: ignore[import-not-found]
 
 _MEAN, _WORST = 1.03, 1.15
 _SKIPPED = 77

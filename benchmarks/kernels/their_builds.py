@@ -13,6 +13,12 @@ from tests.support.hips import newest_hip
 from tests.support.programs import NVCC, attempt, run, toolchain
 
 _AS_HIP = Path(__file__).with_name("as_hip")
+# What nvcc's option allows. -ffast-math would also reorder sums, and make doubles approximate.
+_FAST_MATH = (
+    "-fgpu-approx-transcendentals",
+    "-fgpu-flush-denormals-to-zero",
+    "-fno-hip-fp32-correctly-rounded-divide-sqrt",
+)
 
 
 class Refused(Exception):
@@ -27,11 +33,11 @@ def build(source: Source, setting: Setting, folder: Path) -> Path:
     product = folder / source.name if is_program else output
     depfile, stamp = Path(f"{product}.d"), Path(f"{product}.stamp")
     command = [
-        *(_clang(setting) if setting.is_amd else [*_nvcc(setting), "-c" if is_program else "-fatbin"]),
+        *(_clang(setting, depfile) if setting.is_amd else _nvcc(setting, depfile, is_program)),
         *(f"-std={source.std}", "-O3", "-DNDEBUG", "-w"),
         *(f"-I{each}" for each in source.includes),
         *(f"-D{each}" for each in source.defines),
-        *("-MMD", "-MF", str(depfile), str(source.path), "-o", str(output)),
+        *(str(source.path), "-o", str(output)),
     ]
     if stamp.exists() and product.exists() and stamp.read_text() == _digest(command, depfile):
         return product
@@ -65,16 +71,17 @@ def _digest(command: list[str], depfile: Path) -> str:
     return digest.hexdigest()
 
 
-def _nvcc(setting: Setting) -> list[str]:
+def _nvcc(setting: Setting, depfile: Path, is_program: bool) -> list[str]:
     virtual = setting.arch.replace("sm_", "compute_")
     return [
         *(str(NVCC), f"-gencode=arch={virtual},code=[{setting.arch},{virtual}]", "--no-compress", "-Xptxas=-v"),
-        *("--extended-lambda", "--expt-relaxed-constexpr"),
+        *("--extended-lambda", "--expt-relaxed-constexpr", "-c" if is_program else "-fatbin"),
+        *("-MMD", "-MF", str(depfile)),
         *(["--use_fast_math"] if setting.fast_math else []),
     ]
 
 
-def _clang(setting: Setting) -> list[str]:
+def _clang(setting: Setting, depfile: Path) -> list[str]:
     hip = checks.hip(newest_hip())
     return [
         *twins.clang_for_host(),
@@ -82,6 +89,7 @@ def _clang(setting: Setting) -> list[str]:
         *(f"--rocm-path={hip.root}", "--hip-version={}.{}".format(*hip.version), f"-isystem{hip.root}/include"),
         *(f"--rocm-device-lib-path={toolchain().device_libs.folder}", "-D__HIP_PLATFORM_AMD__="),
         *(f"-I{_AS_HIP}", "-include", "cuda_runtime.h"),
-        # nvcc's option keeps NaN and infinity, which the kernels use.
-        *(["-ffast-math", "-fno-finite-math-only", "-fgpu-flush-denormals-to-zero"] if setting.fast_math else []),
+        # The driver keeps -MMD from a device pass.
+        *(f"-Xclang={word}" for word in ("-dependency-file", depfile, "-MT", "assembly")),
+        *(_FAST_MATH if setting.fast_math else []),
     ]

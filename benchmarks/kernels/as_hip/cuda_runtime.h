@@ -1,6 +1,7 @@
 // What a port of the set to HIP would write: HIP's own functions, on groups of 32 lanes.
 #pragma once
 
+#define HIP_DISABLE_WARP_SYNC_BUILTINS  // they take masks of 64 bits
 #include <hip/hip_runtime.h>
 
 #define cudaDeviceProp hipDeviceProp_t
@@ -45,7 +46,7 @@ using FourBytes = signed char __attribute__((ext_vector_type(4)));
 __device__ inline FourBytes bytes_of(unsigned word) { return __builtin_bit_cast(FourBytes, word); }
 __device__ inline unsigned word_of(FourBytes bytes) { return __builtin_bit_cast(unsigned, bytes); }
 
-__device__ inline unsigned __vcmpne4(unsigned a, unsigned b) { return word_of(bytes_of(a) != bytes_of(b)); }
+__device__ inline unsigned __vcmpne4(unsigned a, unsigned b) { return word_of(FourBytes(bytes_of(a) != bytes_of(b))); }
 __device__ inline unsigned __vsadu4(unsigned a, unsigned b) { return __builtin_amdgcn_sad_u8(a, b, 0); }
 __device__ inline unsigned __vsub4(unsigned a, unsigned b) { return word_of(bytes_of(a) - bytes_of(b)); }
 
