@@ -15,6 +15,9 @@ struct __hip_bfloat16;
 #define __OFFLOAD_OTHER_RULES __offload::__bfloat16_rules
 #define __OFFLOAD_NAME(before, after) before##half##after
 #define __OFFLOAD_DOUBLED __half2half2
+#ifdef __HIP_DEVICE_COMPILE__
+#define __OFFLOAD_HAS_VECTOR
+#endif
 #ifdef __CUDA_NO_HALF_CONVERSIONS__
 #define __OFFLOAD_CONVERTS 0
 #else

@@ -15,10 +15,16 @@ __OFFLOAD_INLINE unsigned long long __offload_join(unsigned __low, unsigned __hi
   return (unsigned long long)__high << 32 | __low;
 }
 __OFFLOAD_INLINE unsigned __byte_perm(unsigned __x, unsigned __y, unsigned __selectors) {
+#ifdef __HIP_DEVICE_COMPILE__
+  // CUDA's selectors are four bits apart, and AMD's eight.
+  unsigned __pairs = (__selectors & 0x77) | (__selectors & 0x7700) << 8;
+  return __builtin_amdgcn_perm(__y, __x, (__pairs | __pairs << 4) & 0x07070707);
+#else
   unsigned __result = 0;
   for (int __i = 0; __i < 4; ++__i)
     __result |= unsigned(__offload_join(__x, __y) >> 8 * (__selectors >> 4 * __i & 7) & 0xff) << 8 * __i;
   return __result;
+#endif
 }
 __OFFLOAD_INLINE unsigned __funnelshift_lc(unsigned __low, unsigned __high, unsigned __by) {
   return __offload_join(__low, __high) << (__by < 32 ? __by : 32) >> 32;

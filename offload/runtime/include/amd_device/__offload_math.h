@@ -164,7 +164,10 @@ __OFFLOAD_MATH float __exp10f(float __x) { return __builtin_exp2f(__x * float(M_
 __OFFLOAD_MATH float __log2f(float __x) { return __builtin_log2f(__x); }
 __OFFLOAD_MATH float __powf(float __x, float __y) { return __builtin_exp2f(__y * __log2f(__x)); }
 // As in CUDA, `ftz` does not apply to it.
-__OFFLOAD_YIELDING float __tanhf(float __x) { return __builtin_issubnormal(__x) ? __x : __offload_slow_tanhf(__x); }
+__OFFLOAD_YIELDING float __tanhf(float __x) {
+  float __usual = __offload_slow_tanhf(__x);  // first, so that the choice needs no branch
+  return __builtin_issubnormal(__x) ? __x : __usual;
+}
 // As in CUDA, the reciprocal of a divisor above 2 ** 126 is zero.
 __OFFLOAD_MATH float __fdividef(float __x, float __y) {
   float __scale = __builtin_fabsf(__y) < __FLT_MIN__ ? 0x1p24f : 1;

@@ -11,6 +11,13 @@
 #define __OFFLOAD_TERNARY(one, two, ...)                                           \
   __OFFLOAD_ANY _One one(_One __a, _One __b, _One __c) { return __VA_ARGS__; }     \
   __OFFLOAD_ANY _Two two(_Two __a, _Two __b, _Two __c) { return {one(__a.x, __b.x, __c.x), one(__a.y, __b.y, __c.y)}; }
+// The first form is for a type that the chip computes with in pairs. LLVM does not always pair the second's operations.
+#ifdef __OFFLOAD_HAS_VECTOR
+#define __OFFLOAD_FOR_PAIRS(on_vectors, ...) __offload::__bit_cast<_Two>(on_vectors)
+#else
+#define __OFFLOAD_FOR_PAIRS(on_vectors, ...) __VA_ARGS__
+#endif
+#define __OFFLOAD_VECTOR(pair) __offload::__bit_cast<_Rules::_Vector>(pair)
 #define __OFFLOAD_BY_RULE(rule) __OFFLOAD_OF_BITS(_Rules::rule(__OFFLOAD_BITS_OF(__a), __OFFLOAD_BITS_OF(__b)))
 #define __OFFLOAD_RANK(value) _Rules::__rank(__OFFLOAD_BITS_OF(value))
 
@@ -60,17 +67,26 @@ __OFFLOAD_ANY _One __offload_within_one(_One __a) {
 }
 __OFFLOAD_UNARY(__OFFLOAD_ANY, __hneg, __hneg2, __OFFLOAD_OF_BITS(__OFFLOAD_BITS_OF(__a) ^ 0x8000))
 __OFFLOAD_UNARY(__OFFLOAD_ANY, __habs, __habs2, __OFFLOAD_OF_BITS(__OFFLOAD_BITS_OF(__a) & 0x7fff))
-#define __OFFLOAD_OPERATION(name, usual, unfused)                       \
-  __OFFLOAD_BINARY(__h##name, __h##name##2, usual)                      \
-  __OFFLOAD_BINARY(__h##name##_rn, __h##name##2_rn, unfused)            \
+#define __OFFLOAD_OPERATION(name, op, usual, unfused)                                   \
+  __OFFLOAD_ANY _One __h##name(_One __a, _One __b) { return usual; }                    \
+  __OFFLOAD_ANY _Two __h##name##2(_Two __a, _Two __b) {                                 \
+    return __OFFLOAD_FOR_PAIRS(__OFFLOAD_VECTOR(__a) op __OFFLOAD_VECTOR(__b),          \
+                               {__h##name(__a.x, __b.x), __h##name(__a.y, __b.y)});     \
+  }                                                                                     \
+  __OFFLOAD_BINARY(__h##name##_rn, __h##name##2_rn, unfused)                            \
   __OFFLOAD_BINARY(__h##name##_sat, __h##name##2_sat, __offload_within_one(usual))
-__OFFLOAD_OPERATION(add, __OFFLOAD_BY_RULE(__add), __OFFLOAD_BY_RULE(__add_rn))
-__OFFLOAD_OPERATION(mul, __OFFLOAD_BY_RULE(__mul), __OFFLOAD_BY_RULE(__mul_rn))
-__OFFLOAD_OPERATION(sub, __hadd(__a, __hneg(__b)), __hadd_rn(__a, __hneg(__b)))
+__OFFLOAD_OPERATION(add, +, __OFFLOAD_BY_RULE(__add), __OFFLOAD_BY_RULE(__add_rn))
+__OFFLOAD_OPERATION(mul, *, __OFFLOAD_BY_RULE(__mul), __OFFLOAD_BY_RULE(__mul_rn))
+__OFFLOAD_OPERATION(sub, -, __hadd(__a, __hneg(__b)), __hadd_rn(__a, __hneg(__b)))
 #undef __OFFLOAD_OPERATION
 __OFFLOAD_BINARY(__hdiv, __h2div, __OFFLOAD_BY_RULE(__div))
-__OFFLOAD_TERNARY(__hfma, __hfma2,
-                  __OFFLOAD_OF_BITS(_Rules::__fma(__OFFLOAD_BITS_OF(__a), __OFFLOAD_BITS_OF(__b), __OFFLOAD_BITS_OF(__c))))
+__OFFLOAD_ANY _One __hfma(_One __a, _One __b, _One __c) {
+  return __OFFLOAD_OF_BITS(_Rules::__fma(__OFFLOAD_BITS_OF(__a), __OFFLOAD_BITS_OF(__b), __OFFLOAD_BITS_OF(__c)));
+}
+__OFFLOAD_ANY _Two __hfma2(_Two __a, _Two __b, _Two __c) {
+  return __OFFLOAD_FOR_PAIRS(__builtin_elementwise_fma(__OFFLOAD_VECTOR(__a), __OFFLOAD_VECTOR(__b), __OFFLOAD_VECTOR(__c)),
+                             {__hfma(__a.x, __b.x, __c.x), __hfma(__a.y, __b.y, __c.y)});
+}
 __OFFLOAD_TERNARY(__hfma_sat, __hfma2_sat, __offload_within_one(__hfma(__a, __b, __c)))
 __OFFLOAD_TERNARY(__hfma_relu, __hfma2_relu, __hmax_nan(__hfma(__a, __b, __c), __OFFLOAD_NARROW(0)))
 // Each pair is a complex number.
@@ -132,6 +148,8 @@ __OFFLOAD_NARROW_ATOMIC_ADD(_Two, unsigned, __hadd2_rn)
 
 #undef __OFFLOAD_RANK
 #undef __OFFLOAD_BY_RULE
+#undef __OFFLOAD_VECTOR
+#undef __OFFLOAD_FOR_PAIRS
 #undef __OFFLOAD_TERNARY
 #undef __OFFLOAD_BINARY
 #undef __OFFLOAD_UNARY

@@ -13,19 +13,13 @@ template <int _ExponentBits> struct __sixteen_bits {
   static __OFFLOAD_BOTH __u16 __round(__number __n, cudaRoundMode __mode = cudaRoundNearest) {
     return __encoded(__n, __layout(), __mode);
   }
-  static __OFFLOAD_BOTH double __as_double(__u16 __x) {
-    return __rounded<double>(__decoded(__x, __layout()), cudaRoundNearest);
-  }
-  __attribute__((noinline)) static __OFFLOAD_BOTH __u16 __slow_fma(__u16 __a, __u16 __b, __u16 __c) {
-    double __x = __as_double(__a), __y = __as_double(__b), __z = __as_double(__c), __rough = __x * __y + __z;
-    return __round(__builtin_isfinite(__rough) ? __fused(__x, __y, __z, cudaRoundNearest) : __exactly(__rough));
-  }
 };
 
 // A float has more than twice a half's digits, so a sum, product or quotient may be rounded by way of one.
 struct __half_rules : __sixteen_bits<5> {
 #ifdef __HIP_DEVICE_COMPILE__
   typedef _Float16 _Real;
+  typedef _Float16 _Vector __attribute__((ext_vector_type(2)));
   static __OFFLOAD_BOTH _Real __value(__u16 __x) { return __bit_cast<_Float16>(__x); }
   static __OFFLOAD_BOTH __u16 __nearest(_Float16 __x) { return __bit_cast<__u16>(__x); }
   static __OFFLOAD_BOTH __u16 __fma(__u16 __a, __u16 __b, __u16 __c) {
@@ -33,9 +27,12 @@ struct __half_rules : __sixteen_bits<5> {
   }
 #else
   typedef float _Real;
-  static __OFFLOAD_BOTH _Real __value(__u16 __x) { return __as_double(__x); }
+  static __OFFLOAD_BOTH _Real __value(__u16 __x) { return __rounded<double>(__decoded(__x, __layout()), cudaRoundNearest); }
   static __OFFLOAD_BOTH __u16 __nearest(float __x) { return __round(__exactly(__x)); }
-  static __OFFLOAD_BOTH __u16 __fma(__u16 __a, __u16 __b, __u16 __c) { return __slow_fma(__a, __b, __c); }
+  static __OFFLOAD_BOTH __u16 __fma(__u16 __a, __u16 __b, __u16 __c) {
+    double __x = __value(__a), __y = __value(__b), __z = __value(__c), __rough = __x * __y + __z;
+    return __round(__builtin_isfinite(__rough) ? __fused(__x, __y, __z, cudaRoundNearest) : __exactly(__rough));
+  }
 #endif
   static __OFFLOAD_BOTH _Real __rank(__u16 __x) { return __value(__x); }
   static __OFFLOAD_BOTH float __to_round(__u16 __x) { return __value(__x); }
@@ -62,13 +59,33 @@ struct __bfloat16_rules : __sixteen_bits<8> {
     return __is_denormal(__a) || __is_denormal(__b) || __is_denormal(__c) ||
            (__result == 0 && __a & 0x7fff && __b & 0x7fff);
   }
+  // Where it might, doubles stand in. No setting flushes those.
+  static __OFFLOAD_BOTH double __as_double(__u16 __x) {
+    return !__is_denormal(__x) ? __value(__x) : (__x & 0x8000 ? -(__x & 0x7f) : __x) * (double(__FLT_MIN__) / 128);
+  }
+  // Of the number `__x + __rest`, where `__rest` is too small for a double to hold both.
+  static __OFFLOAD_BOTH __u16 __of_double(double __x, double __rest = 0) {
+    int __power = int(__bit_cast<__u64>(__x) >> 52 & 0x7ff) - 1023, __steps = __power < -126 ? 0 : __power + 126;
+    if (__power > 127) return __nearest(__x);
+    double __units = __builtin_ldexp(__x, 133 - __steps), __whole = __builtin_rint(__units);
+    if (__rest != 0 && __builtin_fabs(__units - __whole) == 0.5) __whole = __units + __builtin_copysign(0.5, __rest);
+    return (__builtin_signbit(__x) ? 0x8000 : 0) | ((__steps << 7) + int(__builtin_fabs(__whole)));
+  }
+  __attribute__((noinline)) static __OFFLOAD_BOTH __u16 __slow_fma(__u16 __a, __u16 __b, __u16 __c) {
+    double __product = __as_double(__a) * __as_double(__b), __added = __as_double(__c), __sum = __product + __added;
+    return __of_double(__sum, __dropped(__product, __added, __sum));
+  }
+  // What rounding took from a sum.
+  static __OFFLOAD_BOTH double __dropped(double __x, double __y, double __sum) {
+    return __builtin_fabs(__x) > __builtin_fabs(__y) ? __x - __sum + __y : __y - __sum + __x;
+  }
   static __OFFLOAD_BOTH float __rank(__u16 __x) {
     return !__flushes() || __is_nan(__x) ? __value(__x) : __x & 0x8000 ? -(__x & 0x7fff) : __x;
   }
   // A float that rounds to the same integer in every direction.
   static __OFFLOAD_BOTH float __to_round(__u16 __x) { return __value(__flushes() && __is_denormal(__x) ? __x | 0x80 : __x); }
   template <class _Fn> __attribute__((noinline)) static __OFFLOAD_BOTH __u16 __slow_result(__u16 __x, _Fn __in_double) {
-    return __round(__exactly(__in_double(__as_double(__x))));
+    return __of_double(__in_double(__as_double(__x)));
   }
   // `__y` is a function of `__x`, worked out in float. Only an exponential makes a denormal of a normal number.
   template <class _Fn> static __OFFLOAD_BOTH __u16 __result(__u16 __x, float __y, _Fn __in_double) {
@@ -80,13 +97,17 @@ struct __bfloat16_rules : __sixteen_bits<8> {
     float __sum = __value(__a) + __value(__b);
     return __may_flush(__a, 0x3f80, __b, __sum) ? __slow_fma(__a, 0x3f80, __b) : __nearest(__sum);
   }
-  static __OFFLOAD_BOTH __u16 __mul(__u16 __a, __u16 __b) { return __fma(__a, __b, 0x8000); }
+  // A product has 16 digits. A float holds them all, unless it is so small that it rounds to zero anyway.
+  static __OFFLOAD_BOTH __u16 __mul(__u16 __a, __u16 __b) {
+    float __product = __value(__a) * __value(__b);
+    return __may_flush(__a, __b, 0, __product) ? __slow_fma(__a, __b, 0x8000) : __nearest(__product);
+  }
   static __OFFLOAD_BOTH __u16 __add_rn(__u16 __a, __u16 __b) { return __add(__a, __b); }
   static __OFFLOAD_BOTH __u16 __mul_rn(__u16 __a, __u16 __b) { return __mul(__a, __b); }
   static __OFFLOAD_BOTH __u16 __div(__u16 __a, __u16 __b) {
     float __quotient = __value(__a) / __value(__b);
     if (!__may_flush(__a, __b, 0, __quotient)) return __nearest(__quotient);
-    return __round(__exactly(__as_double(__a) / __as_double(__b)));
+    return __of_double(__as_double(__a) / __as_double(__b));
   }
   static __OFFLOAD_BOTH __u16 __fma(__u16 __a, __u16 __b, __u16 __c) {
     float __near = __builtin_fmaf(__value(__a), __value(__b), __value(__c));
@@ -94,9 +115,7 @@ struct __bfloat16_rules : __sixteen_bits<8> {
     unsigned __bits = __bit_cast<unsigned>(__near);
     if ((__bits & 0xffff) != 0x8000 || __near != __near) return __nearest(__near);
     // The float is halfway between two results, so what it dropped decides.
-    double __product = double(__value(__a)) * __value(__b), __added = __value(__c);
-    bool __leads = __builtin_fabs(__product) > __builtin_fabs(__added);
-    double __rest = __leads ? __product - __near + __added : __added - __near + __product;
+    double __rest = __dropped(double(__value(__a)) * __value(__b), __value(__c), __near);
     return __rest == 0 ? __nearest(__near) : (__bits >> 16) + ((__rest < 0) == (__near < 0));
   }
 };

@@ -132,6 +132,13 @@ __OFFLOAD_BOTH __number __fused(double __x, double __y, double __z, cudaRoundMod
 // As in PTX, a number out of range gives the nearest limit, and NaN gives 0 or, with 64 bits on a side, the top bit.
 template <class _To, class _From> __OFFLOAD_BOTH _To __offload_saturate(_From __whole) {
   constexpr _To __top = _To(1ull << (8 * sizeof(_To) - 1)), __low = _To(-1) < 0 ? __top : 0, __high = ~__low;
+#if defined(__HIP_DEVICE_COMPILE__) && defined(__OFFLOAD_CUDA_SOURCE__)
+  // In a .cu source, ir/as_written.py gives that meaning to a cast to 32 or 64 bits.
+  if (sizeof(_To) >= 4) return _To(__whole);
+  int __wide = int(__whole);
+  return __wide < int(__low) ? __low : __wide > int(__high) ? __high : _To(__wide);
+#else
   if (__whole != __whole) return sizeof(_To) == 8 || sizeof(_From) == 8 ? __top : 0;
   return __whole <= _From(__low) ? __low : __whole >= _From(__high) ? __high : _To(__whole);
+#endif
 }
