@@ -1,7 +1,8 @@
 """llvmlite, set up to optimise and generate code as clang's driver does."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import llvmlite.binding as binding
@@ -46,6 +47,16 @@ def verify(module: Module) -> None:
 def machine(triple: str, cpu: str = "", features: str = "", opt: int = 2) -> Machine:
     reloc = "static" if triple.startswith("nvptx") else "pic"
     return binding.Target.from_triple(triple).create_target_machine(cpu, features, opt, reloc, codemodel="default")
+
+
+@contextmanager
+def short_addresses() -> Iterator[None]:
+    """An NVIDIA machine that is made within this has 32-bit addresses, but for generic and global ones."""
+    set_options(["-nvptx-short-ptr=1"])
+    try:
+        yield
+    finally:
+        set_options(["-nvptx-short-ptr=0"])
 
 
 def set_options(options: Iterable[str]) -> None:

@@ -75,6 +75,13 @@ class Layouts:
                 items = self._inside(items, index)
             while isinstance(items[0], Group) and items[0].opener == "[":
                 items = self._inside(items, "0")
+        except LookupError:
+            return 0
+        return self.size(items)
+
+    def size(self, items: Items) -> int:
+        """Zero if unknown."""
+        try:
             return self._layout(items).size
         except LookupError:
             return 0

@@ -23,6 +23,7 @@ from offload.ir.editing import Module
 from offload.ir.managed import arrays, copies, heap, stack
 from offload.ir.managed import variables as managed_variables
 from offload.ir.names import demangle
+from offload.ir.tuning import addresses
 from offload.jobs import DeviceLink, ImportIr, Reflect, Rewrite, SurveySource
 from offload.model import OffloadError
 from offload.stages import results
@@ -117,7 +118,8 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
     ir = _read(inputs[0])
     llvm.set_fusing(job.fuse)
     llvm.set_options(job.llvm_options)
-    target = llvm.machine(vendor.triple, job.cpu, dialect.features_for(ir, job.features), job.opt)
+    machine = vendor.triple, job.cpu, dialect.features_for(ir, job.features), job.opt
+    target = llvm.machine(*machine)
     with _faults_of(job.unit):
         ir, managed = _with_managed_variables(ir, vendor.abi.driver_places_managed)
         ir = math_library.supply(ir, math_library.Library(job.libraries, job.vendor == "hip", job.fast_math))
@@ -129,6 +131,8 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         for name, asker in answered.unknown.items()
     ]
     ir = _edited(answered.ir, job)
+    if _is_tuned(job):
+        ir = tuning.prepared(ir)
     if job.opt == 0:
         module = queries.fold_unoptimised(ir, answered.askers | answered.readers, target)
     else:
@@ -158,9 +162,14 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
             warnings.append(f"warning: {job.unit}: NVIDIA's runtime runs no constructor.\nCall it from a kernel.")
     with _faults_of(job.unit):
         optimised = str(module)
+        ready = _ready_for_code_generation(optimised, job, target)
         if _is_tuned(job):
             warnings += [f"warning: {job.unit}: {each}" for each in tuning.unrolling.unmet_pragmas(optimised)]
-        if (ready := _ready_for_code_generation(optimised, job, target)) != optimised:
+            if addresses.may_be_short(ready):
+                with llvm.short_addresses():
+                    target = llvm.machine(*machine)
+                ready = addresses.with_layout_of(target, ready)
+        if ready != optimised:
             module = llvm.parse(ready)
     variables = symbols.variables(module)
     owners = {name: origins.owners[name] for name in variables if name in origins.owners}
@@ -200,8 +209,6 @@ def _edited(ir: str, job: Reflect) -> str:
     if job.vendor == "cuda":
         ir = edits.resolve_aliases(ir)
         ir = assembly.as_volatile_where_impure(ir)
-    if _is_tuned(job):
-        ir = tuning.unrolling.remember_pragmas(ir)
     if job.fast_math:
         ir = edits.approximate_division(ir)
     if not job.precise_sqrt:

@@ -1,10 +1,11 @@
 """Optimises NVIDIA code as nvcc does: LLVM's own pipeline, and then more work on the functions that gain by it."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from offload.ir import llvm, text
 from offload.ir.editing import Function, Module
-from offload.ir.tuning import by_value, convergence, copies, inlining, loops, unrolling
+from offload.ir.tuning import addresses, by_value, convergence, copies, inlining, loops, unrolling
 
 # Sizes in LLVM's instructions, at which it unrolls the loops that nvcc 13.0 does.
 _LIMITS = (
@@ -12,10 +13,17 @@ _LIMITS = (
     *("-unroll-max-upperbound=64", "-scev-cheap-expansion-budget=8"),
 )
 # A loop that is partly unrolled is harder to unroll whole, so that comes last.
-_WHOLE = ("-unroll-allow-partial=0", "-unroll-runtime=0", "-unroll-max-count=4", "-pragma-unroll-threshold=40000")
+_WHOLE = ("-unroll-allow-partial=0", "-unroll-runtime=0", "-unroll-max-count=4")
 _FOR_ARRAYS = (*_WHOLE, "-pragma-unroll-threshold=2400")
 _OF_KNOWN_COUNT = (*_WHOLE, "-unroll-allow-partial=1", "-unroll-max-count=16")
 _OF_ANY_COUNT = (*_WHOLE, "-unroll-runtime=1")
+# LLVM counts one of these as one instruction, though it is many.
+_MULTIPLIES_MATRICES = re.compile(r"llvm\.nvvm\.wmma\.")
+
+
+def prepared(ir: str) -> str:
+    """For what clang wrote."""
+    return unrolling.remember_pragmas(copies.keep_write_backs_whole(addresses.align_shared_arrays(ir)))
 
 
 class Tuner:
@@ -23,9 +31,11 @@ class Tuner:
         self._target, self._opt, self._users_options = target, opt, users_options
 
     def _set(self, options: Sequence[str]) -> None:
-        llvm.set_options((*_LIMITS, *options, *self._users_options))
+        limit = f"-pragma-unroll-threshold={12_000 if self._has_matrices else 40_000}"
+        llvm.set_options((*_LIMITS, limit, *options, *self._users_options))
 
     def optimise(self, parsed: llvm.Module) -> llvm.Module:
+        self._has_matrices = any(_MULTIPLIES_MATRICES.match(each.name) for each in parsed.functions)
         self._set(_WHOLE)
         llvm.optimise(parsed, self._target, self._opt)
         module = Module(str(parsed))

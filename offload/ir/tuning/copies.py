@@ -20,7 +20,42 @@ _TYPES = {1: "i8", 2: "i16", 4: "i32", 8: "<2 x i32>", 16: "<4 x i32>"}
 _MOST_IN_FLIGHT = 16  # pieces that are loaded before the first is stored
 _MOST_IN_LINE = 128  # pieces, beyond which there is a loop
 _KEPT_METADATA = re.compile(r", !(?:dbg|alias\.scope|noalias) !\d+")
+_WHOLE_COPY = re.compile(
+    rf"\n  call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align 16 (%{NAME}), ptr align 16 (%{NAME}), i64 (16|32|48|64), "
+    r"i1 false\)(, !dbg !\d+)?(?=\n)"
+)
 _OFFSET = re.compile(rf"getelementptr [a-z ]*i8, ptr (%{NAME}), i64 (\d+)(?:,|$)")
+
+
+def keep_write_backs_whole(ir: str) -> str:
+    """For what clang wrote. In `float4 v = p[i]; v.x += 1; p[i] = v;` LLVM would store the changed members one by one."""
+    loaded, function = set[str](), -1
+
+    def is_local(value: str, position: int) -> bool:
+        return ir.find(f"\n  {value} = alloca ", function, position) >= 0
+
+    def rewrite(copy: re.Match[str]) -> str:
+        nonlocal function
+        if (start := ir.rfind("\ndefine ", 0, copy.start())) != function:
+            function = start
+            loaded.clear()
+        target, source, size, metadata = copy.groups()
+        if is_local(target, copy.start()):
+            loaded.update(() if is_local(source, copy.start()) else [target])
+        elif source in loaded:
+            return "".join(_pieces_in_line(f"%offload.{copy.start()}", target, source, int(size), metadata or ""))
+        return copy[0]
+
+    return _WHOLE_COPY.sub(rewrite, ir)
+
+
+def _pieces_in_line(prefix: str, target: str, source: str, size: int, metadata: str) -> Iterator[str]:
+    for offset in range(0, size, _WIDEST):
+        name = f"{prefix}.{offset}"
+        yield f"\n  {name}.from = getelementptr inbounds i8, ptr {source}, i64 {offset}"
+        yield f"\n  {name}.to = getelementptr inbounds i8, ptr {target}, i64 {offset}"
+        yield f"\n  {name} = load <4 x i32>, ptr {name}.from, align {_WIDEST}{metadata}"
+        yield f"\n  store <4 x i32> {name}, ptr {name}.to, align {_WIDEST}{metadata}"
 
 
 def alignment_of(argument: str) -> int:

@@ -1,0 +1,43 @@
+"""Gives shared memory 32-bit addresses, and shared arrays the alignment of a wide access."""
+
+import re
+
+from offload.ir import llvm, syntax
+from offload.ir.editing import Module, Variable
+from offload.ir.parameters import Layouts
+
+_SMALL_SPACE = r"ptr addrspace\([3-7]\)"
+# Only a source that names an address space has these. clang has laid out its data with 64-bit pointers.
+_WIDTH_SHOWS = re.compile(
+    rf"\n  (?:store |\S+ = (?:load|alloca) )(?:volatile |atomic )*(?:\[\d+ x )*{_SMALL_SPACE}"
+    rf"|\n%.* = type .*{_SMALL_SPACE}|\n@.* (?:global|constant) (?:\[\d+ x )*{_SMALL_SPACE}"
+    rf'| asm [^"\n]*"[^"\n]*", "[^"\n]*"\(.*(?<!addrspacecast \(){_SMALL_SPACE}|\bcall {_SMALL_SPACE} asm '
+)
+_COPIED = re.compile(r'(?=.* byval\()(?!.*(?: readonly | readnone |"nvvm\.grid_constant"))')
+_SHARED_AGGREGATE = re.compile(r"(\n@.* addrspace\(3\) global [\[%].* (?:undef|poison),.* align )([1248])\b")
+_WIDEST = 16
+
+
+def may_be_short(ir: str) -> bool:
+    """For optimised IR. LLVM would shorten the stack's addresses too, and ptxas could then no longer do without it."""
+    if " addrspace(3) global " not in ir or " = alloca " in ir or _WIDTH_SHOWS.search(ir):
+        return False
+    holders = (each for each in Module(ir).definitions if " byval(" in each.header) if " byval(" in ir else ()
+    return all(each.is_kernel and not any(map(_COPIED.match, each.parameters.values())) for each in holders)
+
+
+def with_layout_of(target: llvm.Machine, ir: str) -> str:
+    return re.sub(r'(?m)^target datalayout = ".*"', f'target datalayout = "{target.target_data}"', ir, count=1)
+
+
+def align_shared_arrays(ir: str) -> str:
+    """So that neighbouring accesses can merge. An array of another size would bring padding."""
+
+    def align(line: re.Match[str]) -> str:
+        size = layouts.size(syntax.parse(Variable.parse(line[0][1:]).type))
+        return f"{line[1]}{_WIDEST if size and size % _WIDEST == 0 else line[2]}"
+
+    if not _SHARED_AGGREGATE.search(ir):
+        return ir
+    layouts = Layouts(ir)
+    return _SHARED_AGGREGATE.sub(align, ir)
