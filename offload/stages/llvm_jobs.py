@@ -7,6 +7,7 @@ from pathlib import Path
 from offload.ir import (
     as_written,
     assembly,
+    atomics,
     culprits,
     edits,
     in_place,
@@ -185,7 +186,7 @@ def _is_tuned(job: Reflect) -> bool:
 
 def _ready_for_code_generation(ir: str, job: Reflect, target: llvm.Machine) -> str:
     if job.vendor == "cuda":
-        return wrapping.keep_edges(in_place.keep_parameters(ir, target))
+        return atomics.name_spaces(wrapping.keep_edges(in_place.keep_parameters(ir, target)))
     return as_written.convert_plainly_on_amd(ir) if job.opt else ir
 
 

@@ -22,10 +22,14 @@ CONFIG = """
 
 
 def ordered_instructions(ptx):
-    """Of the kernel `orders`, each as a set, since the qualifiers may come in any order."""
+    """Of the kernel `orders`, each as a set, since the qualifiers may come in any order.
+
+    We say where an address is global, and nvcc does not.
+    """
     body = ptx.partition(".entry orders")[2].partition(".entry")[0]
     names = re.findall(r"^\s*((?:atom|fence|membar|ld|st)\.\S+?)[\s;]", body, re.MULTILINE)
-    return [set(name.split(".")) for name in names if re.search(r"\.(cta|cluster|gpu|gl|sys|volatile)\b", name)]
+    ordered = [name for name in names if re.search(r"\.(cta|cluster|gpu|gl|sys|volatile)\b", name)]
+    return [set(name.split(".")) - {"global"} for name in ordered]
 
 
 def nvccs_instructions(arch, folder):

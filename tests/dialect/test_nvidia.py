@@ -29,7 +29,9 @@ def telling(ptx):
     bodies = dict(re.findall(r"\.entry (\w+)(.*?)(?=\.entry|\Z)", ptx, re.DOTALL))
     assert set(bodies) == set(TELLING)
     return {
-        name: {re.sub(r"(?<=atom)(\.relaxed)?\.global", "", found) for found in re.findall(pattern, bodies[name])}
+        name: {
+            re.sub(r"^atom(?:\.relaxed)?(\S*)\.global", r"atom\1", found) for found in re.findall(pattern, bodies[name])
+        }
         for name, pattern in TELLING.items()
     }
 

@@ -42,13 +42,14 @@ template <> struct __number<double> { typedef double __type; };
 template <class _Tp> __OFFLOAD_ATOMIC typename __word<sizeof(_Tp)>::__type *__address(_Tp *__p) {
   return (typename __word<sizeof(_Tp)>::__type *)__p;
 }
+// A `void *` would hide the alignment, and the copy would go byte by byte.
 template <class _Tp> __OFFLOAD_ATOMIC typename __word<sizeof(_Tp)>::__type __read(_Tp *__p) {
   typename __word<sizeof(_Tp)>::__type __bits;
-  __builtin_memcpy(&__bits, (const void *)__p, sizeof(_Tp));
+  __builtin_memcpy(&__bits, (const __remove_cv(_Tp) *)__p, sizeof(_Tp));
   return __bits;
 }
 template <class _Tp> __OFFLOAD_ATOMIC void __write(_Tp *__p, typename __word<sizeof(_Tp)>::__type __bits) {
-  __builtin_memcpy((void *)__p, &__bits, sizeof(_Tp));
+  __builtin_memcpy((__remove_cv(_Tp) *)__p, &__bits, sizeof(_Tp));
 }
 
 // The weakest order that is as strong as both of a compare-and-exchange's.
