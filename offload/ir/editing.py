@@ -185,7 +185,7 @@ class Module:
         self.types: list[str] = []
         self.metadata: list[str] = []
         self.other_lines: list[str] = []  # the target, module-level assembly, comdats and attribute groups
-        self._attribute_groups: dict[str, set[str]] = {}
+        self._attribute_groups: dict[str, str] = {}
         lines = iter(ir.split("\n"))
         for line in lines:
             if line.startswith("@"):
@@ -199,7 +199,7 @@ class Module:
             elif line.startswith("!"):
                 self.metadata.append(line)
             elif line.startswith("attributes "):
-                self._attribute_groups[line.split(" ", 2)[1]] = set(syntax.tokens(line))
+                self._attribute_groups[line.split(" ", 2)[1]] = line
                 self.other_lines.append(line)
             elif line.startswith(("source_filename ", "target ", "module asm ", "$")):
                 self.other_lines.append(line)
@@ -220,9 +220,12 @@ class Module:
     def definitions(self) -> list[Function]:
         return [function for function in self.functions.values() if function.is_definition]
 
+    def attributes_of(self, line: str) -> str:
+        """The text of the attribute groups that a call, or a function's header, names."""
+        return " ".join(self._attribute_groups.get(token, "") for token in syntax.tokens(line) if token[0] == "#")
+
     def has_attribute(self, line: str, attribute: str) -> bool:
-        """Whether a call, or a function's header, carries it."""
-        return any(attribute in self._attribute_groups.get(token, ()) for token in syntax.tokens(line))
+        return attribute in syntax.tokens(self.attributes_of(line))
 
     def add_constructor(self, priority: int, name: str, instructions: list[str]) -> Function:
         """It runs before the module's others of that priority."""

@@ -146,7 +146,7 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         symbols.hide_device_functions(module, kernels)
     if _is_tuned(job):
         with _faults_of(job.unit):
-            module = tuning.Tuner(target, job.opt, job.llvm_options).optimise(module)
+            module = tuning.optimised(module, target, job.opt, job.llvm_options)
     else:
         llvm.optimise(module, target, job.opt)
     symbols.remove_unreachable(module, target, kernels)

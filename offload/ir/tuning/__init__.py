@@ -1,24 +1,23 @@
 """Optimises NVIDIA code as nvcc does: LLVM's own pipeline, and then more work on the functions that gain by it."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from offload.ir import llvm, text
 from offload.ir.editing import Function, Module
-from offload.ir.tuning import addresses, by_value, convergence, copies, inlining, loops, unrolling
+from offload.ir.tuning import addresses, by_value, convergence, copies, inlining, loops, matrices, read_only, unrolling
 
-# Sizes in LLVM's instructions, at which it unrolls the loops that nvcc 13.0 does.
+# Sizes in LLVM's instructions, at which it unrolls about the loops that nvcc 13.0 does.
 _LIMITS = (
     *("-unroll-threshold-aggressive=480", "-unroll-threshold-default=480", "-unroll-partial-threshold=160"),
     *("-unroll-max-upperbound=64", "-scev-cheap-expansion-budget=8"),
 )
+_PRAGMA_LIMIT = 40_000
+_PRAGMA_LIMIT_WITH_MATRICES = 12_000  # LLVM counts a `wmma` as one instruction, though it is many
 # A loop that is partly unrolled is harder to unroll whole, so that comes last.
 _WHOLE = ("-unroll-allow-partial=0", "-unroll-runtime=0", "-unroll-max-count=4")
 _FOR_ARRAYS = (*_WHOLE, "-pragma-unroll-threshold=2400")
 _OF_KNOWN_COUNT = (*_WHOLE, "-unroll-allow-partial=1", "-unroll-max-count=16")
 _OF_ANY_COUNT = (*_WHOLE, "-unroll-runtime=1")
-# LLVM counts one of these as one instruction, though it is many.
-_MULTIPLIES_MATRICES = re.compile(r"llvm\.nvvm\.wmma\.")
 
 
 def prepared(ir: str) -> str:
@@ -26,47 +25,64 @@ def prepared(ir: str) -> str:
     return unrolling.remember_pragmas(copies.keep_write_backs_whole(addresses.align_shared_arrays(ir)))
 
 
-class Tuner:
-    def __init__(self, target: llvm.Machine, opt: int, users_options: Sequence[str]) -> None:
-        self._target, self._opt, self._users_options = target, opt, users_options
+def optimised(parsed: llvm.Module, target: llvm.Machine, opt: int, users_options: Sequence[str]) -> llvm.Module:
+    tuner = _Tuner(parsed, target, opt, users_options)
+    tuner.run_pipeline()
+    tuner.inline()
+    tuner.clear_stack()
+    return tuner.partly_unrolled()
+
+
+class _Tuner:
+    """Holds the module as LLVM's and as text. Only a step that finds work pays for going from one to the other."""
+
+    def __init__(self, parsed: llvm.Module, target: llvm.Machine, opt: int, users_options: Sequence[str]) -> None:
+        self._parsed, self._target, self._opt, self._users_options = parsed, target, opt, users_options
+        self._module, self._is_edited = Module(""), False
+        has_matrices = any(each.name.startswith("llvm.nvvm.wmma.") for each in parsed.functions)
+        self._pragma_limit = _PRAGMA_LIMIT_WITH_MATRICES if has_matrices else _PRAGMA_LIMIT
 
     def _set(self, options: Sequence[str]) -> None:
-        limit = f"-pragma-unroll-threshold={12_000 if self._has_matrices else 40_000}"
-        llvm.set_options((*_LIMITS, limit, *options, *self._users_options))
+        llvm.set_options((*_LIMITS, f"-pragma-unroll-threshold={self._pragma_limit}", *options, *self._users_options))
 
-    def optimise(self, parsed: llvm.Module) -> llvm.Module:
-        self._has_matrices = any(_MULTIPLIES_MATRICES.match(each.name) for each in parsed.functions)
+    def _simplify(self, names: Iterable[str], options: Sequence[str]) -> None:
+        self._set(options)
+        self._parsed = llvm.parse(str(self._module))
+        llvm.inline_and_simplify(self._parsed, self._target, self._opt, _plain(names))
+        ir = unrolling.withdraw_requests(printed := str(self._parsed))
+        self._module, self._is_edited = Module(ir), ir != printed
+
+    def run_pipeline(self) -> None:
         self._set(_WHOLE)
-        llvm.optimise(parsed, self._target, self._opt)
-        module = Module(str(parsed))
-        if callers := inlining.ask_within_budget(module):
-            module = Module(str(parsed := self._simplified(module, callers)))
-        properties = loops.Properties(module)
-        if changed := [each.name for each in module.definitions if _clear_stack(each, module, properties)]:
-            self._set(_FOR_ARRAYS)
-            ir = str(parsed := self._simplified(module, changed))
-            if (plain := unrolling.withdraw_requests(ir)) != ir:
-                parsed = llvm.parse(plain)
-            module = Module(plain)
-        return self._partly_unrolled(module, parsed)
+        llvm.optimise(self._parsed, self._target, self._opt)
+        self._module = Module(str(self._parsed))
 
-    def _simplified(self, module: Module, names: Iterable[str]) -> llvm.Module:
-        parsed = llvm.parse(str(module))
-        llvm.inline_and_simplify(parsed, self._target, self._opt, _plain(names))
-        return parsed
+    def inline(self) -> None:
+        if callers := inlining.ask_within_budget(self._module):
+            self._simplify(callers, _WHOLE)
 
-    def _partly_unrolled(self, module: Module, parsed: llvm.Module) -> llvm.Module:
-        looping = [each for each in module.definitions if loops.find(each)]
-        hider = convergence.Hider(module, loops.Properties(module))
-        if hides := [each for each in looping if hider.hide_in_loops(each)]:
+    def clear_stack(self) -> None:
+        module, properties = self._module, loops.Properties(self._module)
+        if changed := [each.name for each in module.definitions if _cleared(each, module, properties)]:
+            self._simplify(changed, _FOR_ARRAYS)
+
+    def partly_unrolled(self) -> llvm.Module:
+        module, parsed = self._module, self._parsed
+        looping, hides, hider = [], False, convergence.Hider(module)
+        for function in module.definitions:
+            self._is_edited |= addresses.align_local_arrays(function) | matrices.name_spaces(function, module)
+            self._is_edited |= function.is_kernel and read_only.mark_parameters(function, module)
+            if found := loops.find(function):
+                looping.append(function.name)
+                hides |= hider.hide_in(found)
+        if hides or self._is_edited:
             parsed = llvm.parse(str(module))
-        names = _plain(each.name for each in looping)
         for options in (_OF_KNOWN_COUNT, _OF_ANY_COUNT):
             self._set(options)
-            llvm.unroll(parsed, self._target, names)
+            llvm.unroll(parsed, self._target, _plain(looping))
         if hides:
             parsed = llvm.parse(convergence.revealed(str(parsed)))
-        llvm.tidy(parsed, self._target, names)
+        llvm.tidy(parsed, self._target, _plain(looping))
         return parsed
 
 
@@ -74,13 +90,12 @@ def _plain(names: Iterable[str]) -> list[str]:
     return [text.plain_name(name[1:]) for name in names]
 
 
-def _clear_stack(function: Function, module: Module, properties: loops.Properties) -> bool:
-    """Returns whether it changed the function."""
+def _cleared(function: Function, module: Module, properties: loops.Properties) -> bool:
+    """Edits what keeps the function's arrays on the stack or its copies narrow. Returns whether there was any."""
     body = function.body
-    has_arrays, changed = " = alloca " in body, False
-    if has_arrays:
-        changed |= unrolling.ask_for_arrays(function, module, properties)
+    has_arrays = " = alloca " in body
+    changed = has_arrays and unrolling.ask_for_arrays(function, module, properties)
     if "@llvm.mem" in body:
-        changed |= has_arrays and by_value.read_in_place(function, function.definitions())
-        changed |= copies.widen(function, module, function.definitions())
+        changed |= has_arrays and by_value.read_in_place(function)
+        changed |= copies.widen(function, module)
     return changed

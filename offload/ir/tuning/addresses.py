@@ -1,10 +1,11 @@
-"""Gives shared memory 32-bit addresses, and shared arrays the alignment of a wide access."""
+"""Gives shared memory 32-bit addresses, and shared and local arrays the alignment of a wide access."""
 
 import re
 
 from offload.ir import llvm, syntax
-from offload.ir.editing import Module, Variable
+from offload.ir.editing import Function, Module, Variable
 from offload.ir.parameters import Layouts
+from offload.ir.text import NAME
 
 _SMALL_SPACE = r"ptr addrspace\([3-7]\)"
 # Only a source that names an address space has these. clang has laid out its data with 64-bit pointers.
@@ -15,6 +16,7 @@ _WIDTH_SHOWS = re.compile(
 )
 _COPIED = re.compile(r'(?=.* byval\()(?!.*(?: readonly | readnone |"nvvm\.grid_constant"))')
 _SHARED_AGGREGATE = re.compile(r"(\n@.* addrspace\(3\) global [\[%].* (?:undef|poison),.* align )([1248])\b")
+_LOCAL_ARRAY = re.compile(rf"^(%{NAME} = alloca (?![a-z]+\d*, align).*, align )(\d+)")  # or a struct
 _WIDEST = 16
 
 
@@ -41,3 +43,17 @@ def align_shared_arrays(ir: str) -> str:
         return ir
     layouts = Layouts(ir)
     return _SHARED_AGGREGATE.sub(align, ir)
+
+
+def is_local_array(instruction: str) -> bool:
+    return bool(_LOCAL_ARRAY.match(instruction))
+
+
+def align_local_arrays(function: Function) -> bool:
+    """A function that they were handed to may cast them to a vector. Returns whether there were any to align."""
+    changed = False
+    for block in function.blocks if " = alloca " in function.body else ():
+        aligned = [_LOCAL_ARRAY.sub(lambda old: f"{old[1]}{max(int(old[2]), _WIDEST)}", each) for each in block.instructions]
+        changed |= aligned != block.instructions
+        block.instructions = aligned
+    return changed

@@ -14,10 +14,10 @@ _LIFETIME = re.compile(r"(?:tail )?call void @llvm\.lifetime\.")
 _CONSTANT = re.compile(r"\b(?:addrspacecast|getelementptr) .*\(ptr addrspace\(4\) @.*")
 
 
-def read_in_place(function: Function, definitions: dict[str, str]) -> bool:
+def read_in_place(function: Function) -> bool:
     """Returns whether it removed a copy."""
     fixed = {name for name, each in function.parameters.items() if " byval(" in each and " readonly " in each}
-    flow, edits = None, dict[str, str]()
+    definitions, flow, edits = function.definitions(), None, dict[str, str]()
     for copy in filter(MOVES_MEMORY.match, function.instructions):
         target, source = Call.parse(copy).arguments[:2]
         array = target.rpartition(" ")[2]

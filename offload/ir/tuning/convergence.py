@@ -20,14 +20,14 @@ _NEEDS_ONE_PLACE = re.compile(r'(?:@llvm\.nvvm\.|\basm [^"]*"[^"]*\b)(?:bar\b|ba
 
 
 class Hider:
-    def __init__(self, module: Module, properties: loops.Properties) -> None:
-        self._module, self._properties = module, properties
+    def __init__(self, module: Module) -> None:
+        self._module, self._properties = module, loops.Properties(module)
         self._groups = dict(re.findall(r"(?m)^attributes #(\d+) = (.*)", "\n".join(module.other_lines)))
         self._copies: dict[str, str] = {}
 
-    def hide_in_loops(self, function: Function) -> bool:
-        """Returns whether there was anything to hide."""
-        found, changed = loops.find(function), False
+    def hide_in(self, found: list[loops.Loop]) -> bool:
+        """In one function's loops. Returns whether there was anything to hide."""
+        changed = False
         for loop in found:
             blocks = loop.blocks.values()
             if COUNT not in self._properties.of(loop) and (

@@ -13,6 +13,7 @@ from offload.ir import text
 from offload.ir.calls import Call
 from offload.ir.editing import Function, Module
 from offload.ir.text import NAME
+from offload.ir.tuning.addresses import align_local_arrays, is_local_array
 
 MOVES_MEMORY = re.compile(r"(?:tail )?call void @llvm\.mem(cpy|move|set)\.")
 _WIDEST = 16
@@ -94,16 +95,15 @@ class _Move(NamedTuple):
             start += width
 
 
-def widen(function: Function, module: Module, definitions: dict[str, str]) -> bool:
+def widen(function: Function, module: Module) -> bool:
     """Puts calls to be inlined in place of the copies and fills of known size. Returns whether there were any."""
-    arrays, changed = set[str](), False
+    definitions, changed = function.definitions(), False
 
     def side(argument: str) -> _Side:
         kind = argument[: argument.index(")") + 1] if argument.startswith("ptr addrspace(") else "ptr"
         base, offset = base_and_offset(argument.rpartition(" ")[2], definitions)
-        if " = alloca " not in definitions.get(base, ""):
+        if not is_local_array(definitions.get(base, "")):
             return _Side(kind, min(alignment_of(argument), _WIDEST))
-        arrays.add(definitions[base])
         return _Side(kind, math.gcd(offset, _WIDEST), is_local=True)
 
     for block in function.blocks:
@@ -120,13 +120,9 @@ def widen(function: Function, module: Module, definitions: dict[str, str]) -> bo
             metadata = "".join(_KEPT_METADATA.findall(instruction))
             block.instructions[index] = f"call void {helper.name}({target}, {source}){metadata}"
             changed = True
-    for block in function.blocks if arrays else ():
-        block.instructions = [_aligned(each) if each in arrays else each for each in block.instructions]
+    if changed:
+        align_local_arrays(function)
     return changed
-
-
-def _aligned(alloca: str) -> str:
-    return re.sub(r", align (\d+)", lambda old: f", align {max(int(old[1]), _WIDEST)}", alloca)
 
 
 def _helper(move: _Move) -> Function:
