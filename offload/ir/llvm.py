@@ -72,7 +72,8 @@ def set_fusing(fuse: bool) -> None:
 def _builder(target: Machine, opt: int) -> Any:
     tuning = binding.create_pipeline_tuning_options(opt)
     tuning.loop_unrolling = tuning.loop_interleaving = opt > 1
-    tuning.loop_vectorization = tuning.slp_vectorization = opt > 1
+    # NVIDIA's code gains nothing by these, and its build would pay for them.
+    tuning.loop_vectorization = tuning.slp_vectorization = opt > 1 and not target.triple.startswith("nvptx")
     return binding.create_pass_builder(target, tuning)
 
 

@@ -100,10 +100,13 @@ class Layouts:
             if first in self._structs:
                 return self._layout(syntax.parse(self._structs[first]))
             return Layout(_SIZES[first], _SIZES[first])
-        if first.opener == "[":
+        if first.opener in ("[", "<"):
             length, _, *element_type = (item for item in first.items if item != " ")
             element = self._layout(element_type)
-            return Layout(int(str(length)) * element.size, element.alignment)
+            size = int(str(length)) * element.size
+            if first.opener == "<" and size.bit_count() != 1:
+                raise LookupError(first.opener)
+            return Layout(size, element.alignment if first.opener == "[" else size)
         if first.opener not in ("{", "<{"):
             raise LookupError(first.opener)
         size, alignment = 0, 1

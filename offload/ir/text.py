@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 NAME = r'(?:[-\w$.]+|"[^"\n]*")'
 _TOKEN = re.compile(rf'[@%]{NAME}|"[^"\n]*"|;.*')
+_PLAIN_REFERENCE = re.compile(r"[@%][-\w$.]+")
 _DEFINITION = re.compile(rf"^define [^@\n]*@({NAME})\(", re.MULTILINE)
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.MULTILINE)
 
@@ -35,6 +36,8 @@ def plain_name(name: str) -> str:
 
 def references(line: str) -> list[str]:
     """The @globals and %locals on a line, in order."""
+    if '"' not in line and ";" not in line:
+        return _PLAIN_REFERENCE.findall(line)
     return [token for token in _TOKEN.findall(line) if token[0] in "@%"]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from offload.ir import llvm, text
 from offload.ir.editing import Function, Module
-from offload.ir.tuning import addresses, by_value, convergence, copies, inlining, loops, matrices, read_only, unrolling
+from offload.ir.tuning import addresses, by_value, choices, convergence, copies, inlining, loops, matrices, read_only, unrolling
 
 # Sizes in LLVM's instructions, at which it unrolls about the loops that nvcc 13.0 does.
 _LIMITS = (
@@ -65,6 +65,8 @@ class _Tuner:
         module, properties = self._module, loops.Properties(self._module)
         if changed := [each.name for each in module.definitions if _cleared(each, module, properties)]:
             self._simplify(changed, _FOR_ARRAYS)
+        if changed := [each.name for each in self._module.definitions if choices.spell_out(each, self._module)]:
+            self._simplify(changed, _WHOLE)
 
     def partly_unrolled(self) -> llvm.Module:
         module, parsed = self._module, self._parsed

@@ -14,7 +14,7 @@ _CALLEE = re.compile(rf'(?m)^  [^"\n@]*\bcall [^@"\n]*(?!@llvm\.)(@{NAME})\(')
 def ask_within_budget(module: Module) -> list[str]:
     """Returns the callers of what it marked."""
     functions = {each.name: each for each in module.definitions}
-    if all(each.is_kernel for each in functions.values()):
+    if all(each.is_kernel or module.has_attribute(each.header, "noinline") for each in functions.values()):
         return []
     calls = {
         name: Counter(callee for callee in _CALLEE.findall(each.body) if callee in functions)
