@@ -41,7 +41,9 @@ def keep_parameters(ir: str, target: llvm.Machine) -> str:
 def _parameters_to_keep(kernel: Function, module: Module, has_maps: bool) -> Iterator[str]:
     parameters = kernel.parameters
     copied = [name for name, each in parameters.items() if " byval(" in each and _IN_PLACE not in each]
-    if not has_maps and all(" readonly " in parameters[name] and " captures(none) " in parameters[name] for name in copied):
+    if not has_maps and all(
+        " readonly " in parameters[name] and " captures(none) " in parameters[name] for name in copied
+    ):
         return  # no assembly has their addresses
     flow = Flow(kernel)
     fault = f"the kernel {kernel.readable_name} has a tensor map on the stack, where the hardware can't read it"

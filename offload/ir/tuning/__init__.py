@@ -4,7 +4,18 @@ from collections.abc import Iterable, Sequence
 
 from offload.ir import llvm, text
 from offload.ir.editing import Function, Module
-from offload.ir.tuning import addresses, by_value, choices, convergence, copies, inlining, loops, matrices, read_only, unrolling
+from offload.ir.tuning import (
+    addresses,
+    by_value,
+    choices,
+    convergence,
+    copies,
+    inlining,
+    loops,
+    matrices,
+    read_only,
+    unrolling,
+)
 
 # Sizes in LLVM's instructions, at which it unrolls about the loops that nvcc 13.0 does.
 _LIMITS = (
@@ -94,9 +105,10 @@ def _plain(names: Iterable[str]) -> list[str]:
 
 def _cleared(function: Function, module: Module, properties: loops.Properties) -> bool:
     """Edits what keeps the function's arrays on the stack or its copies narrow. Returns whether there was any."""
+    changed = function.is_kernel and by_value.copy_changed_parameters(function, module)
     body = function.body
     has_arrays = " = alloca " in body
-    changed = has_arrays and unrolling.ask_for_arrays(function, module, properties)
+    changed |= has_arrays and unrolling.ask_for_arrays(function, module, properties)
     if "@llvm.mem" in body:
         changed |= has_arrays and by_value.read_in_place(function)
         changed |= copies.widen(function, module)

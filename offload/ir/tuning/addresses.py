@@ -53,7 +53,9 @@ def align_local_arrays(function: Function) -> bool:
     """A function that they were handed to may cast them to a vector. Returns whether there were any to align."""
     changed = False
     for block in function.blocks if " = alloca " in function.body else ():
-        aligned = [_LOCAL_ARRAY.sub(lambda old: f"{old[1]}{max(int(old[2]), _WIDEST)}", each) for each in block.instructions]
+        aligned = [
+            _LOCAL_ARRAY.sub(lambda old: f"{old[1]}{max(int(old[2]), _WIDEST)}", each) for each in block.instructions
+        ]
         changed |= aligned != block.instructions
         block.instructions = aligned
     return changed

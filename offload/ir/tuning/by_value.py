@@ -1,21 +1,22 @@
-"""Reads a struct where it lies, when its copy on the stack is never changed and the original can't be.
-
-Passing a kernel's parameter or a `__constant__` struct by value leaves such a copy once the callee is inlined.
-"""
+"""Structs that are passed by value: no copy where none is needed, and a wide one where the kernel changes it."""
 
 import re
 
+from offload.ir import syntax, text
 from offload.ir.calls import Call
-from offload.ir.editing import Function
+from offload.ir.editing import Function, Module
 from offload.ir.flow import Flow
+from offload.ir.parameters import Layouts
 from offload.ir.tuning.copies import MOVES_MEMORY, alignment_of, base_and_offset
 
 _LIFETIME = re.compile(r"(?:tail )?call void @llvm\.lifetime\.")
+_WRITABLE = re.compile(r'^(?!.*(?: readonly | readnone |"nvvm\.grid_constant")).* byval\((.*)\) align (\d+)')
+_COPY = "@llvm.memcpy.p0.p0.i64"
 _CONSTANT = re.compile(r"\b(?:addrspacecast|getelementptr) .*\(ptr addrspace\(4\) @.*")
 
 
 def read_in_place(function: Function) -> bool:
-    """Returns whether it removed a copy."""
+    """Removes each copy that is never changed, of a parameter or a constant. Returns whether there was any."""
     fixed = {name for name, each in function.parameters.items() if " byval(" in each and " readonly " in each}
     definitions, flow, edits = function.definitions(), None, dict[str, str]()
     for copy in filter(MOVES_MEMORY.match, function.instructions):
@@ -41,3 +42,22 @@ def read_in_place(function: Function) -> bool:
 def _less_aligned(read: str, most: int) -> str:
     """The copy may have been better aligned than the original. A copy's source is the last to state an alignment."""
     return re.sub(r"(.* align )(\d+)", lambda old: f"{old[1]}{min(int(old[2]), most)}", read)
+
+
+def copy_changed_parameters(kernel: Function, module: Module) -> bool:
+    """The code generator would, but byte by byte. Returns whether there were any."""
+    structs = {name: match for name, each in kernel.parameters.items() if (match := _WRITABLE.search(each))}
+    if not structs or "tensormap" in (body := kernel.body) or ".tensor." in body:  # see ir/in_place.py
+        return False
+    flow, layouts, copies, start = Flow(kernel), Layouts("\n".join(module.types)), {}, list[str]()
+    for name, (kind, alignment) in ((name, match.groups()) for name, match in structs.items()):
+        if "write" in flow.uses([name]) and (size := layouts.size(syntax.parse(kind))):
+            copies[name] = copy = kernel.temporary()
+            sides = f"ptr align {alignment} {copy}, ptr align {alignment} {name}"
+            start += [f"{copy} = alloca {kind}, align {alignment}", f"call void {_COPY}({sides}, i64 {size}, i1 false)"]
+    if copies:
+        module.declare(f"void {_COPY}(ptr, ptr, i64, i1)")
+        for block in kernel.blocks:
+            block.instructions = [text.renamed(each, copies) for each in block.instructions]
+        kernel.blocks[0].instructions[:0] = start
+    return bool(copies)

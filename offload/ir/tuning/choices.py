@@ -18,7 +18,9 @@ _MOST_ELEMENTS, _MOST_PLACES = 4, 8  # that one index, and one address, may choo
 _SPACING = 1 << 20  # of the made-up addresses
 _VALUE = rf"%{NAME}"
 _ALLOCA = re.compile(rf"({_VALUE}) = alloca ((?!.*, i\d+ \S+, align).*), align \d+$")  # of one object
-_ELEMENT = re.compile(rf"\S+ = getelementptr(?: inbounds| nuw| nusw)* (.*), ptr ({_VALUE}), i64 (-?\d+|{_VALUE})(?:, !.*)?$")
+_ELEMENT = re.compile(
+    rf"\S+ = getelementptr(?: inbounds| nuw| nusw)* (.*), ptr ({_VALUE}), i64 (-?\d+|{_VALUE})(?:, !.*)?$"
+)
 _SELECT = re.compile(rf"\S+ = select i1 \S+, ptr ({_VALUE}), ptr ({_VALUE})(?:, !.*)?$")
 _PHI = re.compile(rf"\S+ = phi ptr (?:\[ {_VALUE}, {_VALUE} \](?:, )?)+(?:!.*)?$")
 _TYPE = r"<\d+ x \w+>|\w+"

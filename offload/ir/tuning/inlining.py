@@ -41,4 +41,6 @@ def _callees_first(calls: dict[str, Counter[str]]) -> list[str]:
             return list(graphlib.TopologicalSorter(graph).static_order())
         except graphlib.CycleError as error:
             cycle = set(error.args[1])
-            graph = {name: [each for each in rest if each not in cycle] for name, rest in graph.items() if name not in cycle}
+            graph = {
+                name: [each for each in rest if each not in cycle] for name, rest in graph.items() if name not in cycle
+            }

@@ -27,7 +27,8 @@ def mark_parameters(kernel: Function, module: Module) -> bool:
         added |= dict.fromkeys(unwritten - restricted, "noalias")
     if added:
         kernel.set_parameters(
-            each.replace("ptr ", f"ptr {added[name]} ", 1) if name in added else each for name, each in parameters.items()
+            each.replace("ptr ", f"ptr {added[name]} ", 1) if name in added else each
+            for name, each in parameters.items()
         )
     return bool(added)
 
