@@ -24,7 +24,8 @@ _SCALAR = re.compile(
     r"|(?:i64|double|ptr)\b.*, ptr (.*), align ([124])|i128\b.*, ptr (.*), align ([1248])), !tbaa (!\d+)"
 )
 _COPY = re.compile(
-    r" call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align (\d+) (.*), ptr align (\d+) (.*), i64 \d+, i1 \w+\).*?!tbaa (!\d+)"
+    r" call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align (\d+) (.*), ptr align (\d+) (.*), i64 \d+, i1 \w+\)"
+    r".*?!tbaa (!\d+)"
 )
 _CUDA_VECTOR = re.compile(r"_ZTS\d+(?:u?(?:char|short|int|long|longlong)|float|double)[24](?:_16a|_32a)?")
 _ELEMENT = re.compile(r"getelementptr(?: inbounds| nuw| nusw)* (?:\((.*)\)|(.*?)(?:, !.*)?)")

@@ -29,7 +29,7 @@ _OFFSET = re.compile(rf"getelementptr [a-z ]*i8, ptr (%{NAME}), i64 (\d+)(?:,|$)
 
 
 def keep_write_backs_whole(ir: str) -> str:
-    """For what clang wrote. In `float4 v = p[i]; v.x += 1; p[i] = v;` LLVM would store the changed members one by one."""
+    """For what clang wrote. In `float4 v = p[i]; v.x += 1; p[i] = v;` LLVM would store each changed member."""
     loaded, function = set[str](), -1
 
     def is_local(value: str, position: int) -> bool:
