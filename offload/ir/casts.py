@@ -21,7 +21,7 @@ _TYPE = re.compile(r'\n(!\d+) = !\{!\d+, i64 (\d+), !"([^"]*)"(,?)')
 # Only those that are less aligned than they are wide.
 _SCALAR = re.compile(
     r" (?:load|store) (?:volatile )?(?:i16\b.*, ptr (.*), align (1)|(?:i32|float)\b.*, ptr (.*), align ([12])"
-    r"|(?:i64|double|ptr)\b.*, ptr (.*), align ([124])|i128\b.*, ptr (.*), align ([1248])), !tbaa (!\d+)"
+    r"|(?:i64|double|ptr)\b.*, ptr (.*), align ([124])|i128\b.*, ptr (.*), align ([1248])),(?: !dbg \S+)? !tbaa (!\d+)"
 )
 _COPY = re.compile(
     r" call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align (\d+) (.*), ptr align (\d+) (.*), i64 \d+, i1 \w+\)"

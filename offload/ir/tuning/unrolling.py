@@ -41,7 +41,12 @@ def ask_for_arrays(function: Function, module: Module, properties: loops.Propert
 
 
 def _may_unroll(properties: dict[str, str]) -> bool:
-    return _WHOLE in properties or not properties.keys() & {_DISABLE, COUNT}
+    return _WHOLE in properties or is_left_to_us(properties)
+
+
+def is_left_to_us(properties: dict[str, str]) -> bool:
+    """Whether nothing has fixed how often a loop is unrolled."""
+    return not properties.keys() & {_DISABLE, COUNT}
 
 
 def withdraw_requests(ir: str) -> str:

@@ -1,0 +1,36 @@
+"""Writes each loop's test as "go on while", since ptxas does not unroll one that leaves on equality."""
+
+import re
+
+from offload.ir.editing import Block, Function, Module
+from offload.ir.text import NAME
+from offload.ir.tuning import loops, unrolling
+
+_BRANCH = re.compile(rf"br i1 (%{NAME}), label (%{NAME}), label (%{NAME})((?:, !(?!prof)[\w.]+ !\d+)*)$")
+_EQUALITY = " = icmp eq "
+
+
+def on_true(ir: str) -> str:
+    """For IR that is not optimised again, or LLVM would turn them back."""
+    if _EQUALITY not in ir or " = phi " not in ir:
+        return ir
+    module, changed = Module(ir), False
+    properties = loops.Properties(module)
+    for function in module.definitions:
+        for loop in loops.find(function) if " = phi " in function.body else ():
+            if unrolling.is_left_to_us(properties.of(loop)):
+                changed |= _turned(loop.latches[0], loop, function)
+    return str(module) if changed else ir
+
+
+def _turned(latch: Block, loop: loops.Loop, function: Function) -> bool:
+    if not (branch := _BRANCH.match(latch.instructions[-1])) or branch[3] != f"%{loop.header.label}":
+        return False
+    if not (test := next((each for each in latch.instructions if each.startswith(branch[1] + _EQUALITY)), None)):
+        return False
+    again = function.temporary() + ".again"
+    latch.instructions[-1:] = [
+        f"{again} = icmp ne {test.partition(_EQUALITY)[2]}",
+        f"br i1 {again}, label {branch[3]}, label {branch[2]}{branch[4]}",
+    ]
+    return True
