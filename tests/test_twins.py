@@ -25,6 +25,7 @@ FILES = {
         cuda.sources = ["code.cu"]
         hip.sources = ["code.hip"]
         archs = ["sm_80+PTX", "sm_90+PTX", "gfx90a", "gfx1100"]
+        cuda.opt = 1  # above that, we optimise as nvcc does
         precise_sqrt = false  # clang's default for NVIDIA
         hip.precise_sqrt = true
     """,
@@ -217,7 +218,7 @@ def statements(ptx):
 def test_ptx_is_the_drivers(built, sm):
     ours = contents(image(built, "cuda"))[f"compute_{sm}"]
     assert len(ours.kernels) == 4
-    twin = twins.device_code("code.cu", f"sm_{sm}", built.path, (*AS_WRITTEN, *on_the_device(())))
+    twin = twins.device_code("code.cu", f"sm_{sm}", built.path, ("-O1", *AS_WRITTEN, *on_the_device(())))
     assert statements(ours.data) == statements(twin)
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from offload.config import archs, load
 from offload.model import Arch, OffloadError
 from offload.plan.context import Host
+from offload.vendors.meaning import WITH_TYPE_TAGS
 from tests.plan.planning import Toolchain, program, refusal, steps_of
 
 pytestmark = pytest.mark.quick
@@ -96,7 +97,11 @@ def test_later_tables_win_and_lists_append():
     ]
     common = "-defaults -defaults.cuda -base -builder -target -target.cuda -release -tuned"
     a, b = (" ".join(planned[f"cuda [device] app: {name}"].job.argv) for name in ("a.cu sm_80", "b.cu sm_90a"))
-    assert a.endswith(common) and " -O2 " in a and " -Itheirs -DA=0 -DE -DNDEBUG -UA -DA=2.5 -DB=text -UC " in a
+    assert (
+        a.endswith(" ".join([common, *WITH_TYPE_TAGS]))
+        and " -O2 " in a
+        and " -Itheirs -DA=0 -DE -DNDEBUG -UA -DA=2.5 -DB=text -UC " in a
+    )
     assert b.endswith(common + " -source") and " -O0 " in b
     assert "-Wall" not in a
     amd = " ".join(planned["hip [device] app: a.cu gfx942"].job.argv)

@@ -106,6 +106,11 @@ def test_fragments_name_their_memory(shapes):
     ]
 
 
+def test_fragments_in_a_loop_share_one_address_register(shapes):
+    first, second = re.findall(r"wmma\.load[^;]*\[(.*?)\]", shapes["fragments_in_loop"])
+    assert second == f"{first}+512"
+
+
 def test_a_shared_array_is_aligned_for_its_casts(shapes):
     assert re.search(r"\.shared \.align 16 \.b8 \w+\[1020\]", shapes["cast_shared"])
 

@@ -146,3 +146,18 @@ KERNEL fragments(const half *in, float *out) {
   mma_sync(sum, a, b, sum);
   store_matrix_sync(out, sum, 16, mem_row_major);
 }
+KERNEL fragments_in_loop(float *out, int n) {
+  using namespace nvcuda::wmma;
+  __shared__ __align__(32) half tile[8][256];
+  fragment<matrix_a, 16, 16, 16, half, row_major> a;
+  fragment<matrix_b, 16, 16, 16, half, col_major> b;
+  fragment<accumulator, 16, 16, 16, float> sum;
+  fill_fragment(sum, 0);
+  for (int k = 0; k < n; ++k) {
+    tile[0][threadIdx.x] = out[k];
+    __syncthreads();
+    load_matrix_sync(a, tile[threadIdx.y * 2], 16), load_matrix_sync(b, tile[threadIdx.y * 2 + 1], 16);
+    mma_sync(sum, a, b, sum);
+  }
+  store_matrix_sync(out, sum, 16, mem_row_major);
+}
