@@ -129,7 +129,9 @@ class _Addresses:
         while match := _ELEMENT.fullmatch(definition):
             kind, base, *indices = syntax.fields(syntax.parse(match[1] or match[2]))
             size = self._layouts.element_size(kind, [str(index[-1]) for index in indices[1:]])
-            steps.append(_Step(syntax.show(base).removeprefix("ptr "), size, len(indices) == 1))
+            # A constant number of bytes may lead to a base class.
+            is_arithmetic = len(indices) == 1 and not (kind == ["i8"] and str(indices[0][-1]).isdigit())
+            steps.append(_Step(syntax.show(base).removeprefix("ptr "), size, is_arithmetic))
             definition = self._definition(steps[-1].base, access)
         return steps, definition
 
@@ -149,14 +151,24 @@ class _Addresses:
         return root.startswith("load ptr,")
 
     def natural_alignment(self, alike: list[_Access]) -> int:
-        """Of a user's struct, as its accesses through pointers show. A variable may be aligned beyond its type."""
-        shown = []
+        """Of a user's struct, as its accesses through pointers show.
+
+        A base class shows the alignment of the class around it, so the size, variables and elements set a limit.
+        """
+        size = alike[0].type.size
+        shown, by_casts, limits = [], [], [size & -size]
         for access in alike:
             steps, root = self._path(access)
-            if root.startswith("load ptr,") and all(each.is_pointer_arithmetic for each in steps):
-                sizes = {each.size for each in steps} - {access.type.size}
+            if root.startswith("alloca %") and not steps and self._size_of_local(root) == size:
+                limits.append(access.alignment)
+            elif root.startswith("load ptr,") and all(each.is_pointer_arithmetic for each in steps):
+                sizes = {each.size for each in steps} - {size}
                 if not sizes:
                     shown.append(access.alignment)
-                elif all(0 < size < access.alignment for size in sizes):
-                    return access.alignment  # only the cast to this type can have raised it
-        return min(shown, default=1)
+                    limits += [access.alignment] if steps else []
+                elif all(0 < each < access.alignment for each in sizes):
+                    by_casts.append(access.alignment)  # only the cast to this type can have raised it
+        return min(*limits, *(by_casts or shown or [1]))
+
+    def _size_of_local(self, definition: str) -> int:
+        return self._layouts.size(syntax.parse(definition.removeprefix("alloca ")))
