@@ -52,7 +52,7 @@ def copy_changed_parameters(kernel: Function, module: Module) -> bool:
     flow, layouts, copies, start = Flow(kernel), Layouts("\n".join(module.types)), {}, list[str]()
     for name, (kind, alignment) in ((name, match.groups()) for name, match in structs.items()):
         if "write" in flow.uses([name]) and (size := layouts.size(syntax.parse(kind))):
-            copies[name] = copy = kernel.temporary()
+            copies[name] = copy = f"{kernel.temporary()}.copy"  # it outlives the count of temporaries
             sides = f"ptr align {alignment} {copy}, ptr align {alignment} {name}"
             start += [f"{copy} = alloca {kind}, align {alignment}", f"call void {_COPY}({sides}, i64 {size}, i1 false)"]
     if copies:

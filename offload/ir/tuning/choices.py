@@ -4,9 +4,11 @@ Each variable gets a made-up address, on which the address arithmetic goes on. A
 it might, and compares addresses to choose.
 """
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from offload.ir import syntax, text
 from offload.ir.editing import Function, Module
@@ -30,6 +32,18 @@ _STORE = re.compile(rf"store (?P<type>{_TYPE}) (?!addrspace\()(?P<value>.*), ptr
 _Place = tuple[str, int]  # a variable, and an offset in it
 
 
+class _Reach(NamedTuple):
+    """Where an address may point. It may be outside the variable until a later step, as in `a[i - 1]`."""
+
+    variable: str
+    offset: int = 0
+    stride: int = 0  # any multiple of it may be added
+
+    def moved(self, offset: int = 0, stride: int = 0) -> "_Reach":
+        offset, stride = self.offset + offset, math.gcd(self.stride, stride)
+        return _Reach(self.variable, offset % stride if stride else offset, stride)
+
+
 def spell_out(function: Function, module: Module) -> bool:
     """Returns whether it changed the function."""
     if " = alloca " not in function.body:
@@ -48,10 +62,20 @@ class _Study:
         self._flow, self._layouts, self._definitions = Flow(function), layouts, function.definitions()
         matches = filter(None, map(_ALLOCA.match, self._definitions.values()))
         self._sizes = {match[1]: self._size(match[2]) for match in matches}
-        self.places: dict[str, set[_Place]] = defaultdict(set, {name: {(name, 0)} for name in self._sizes})
+        self.reaches: dict[str, set[_Reach]] = defaultdict(set, {name: {_Reach(name)} for name in self._sizes})
 
     def _size(self, kind: str) -> int:
         return self._layouts.size(syntax.parse(kind))
+
+    def _offsets(self, reach: _Reach) -> range:
+        end = self._sizes[reach.variable] if reach.stride else reach.offset + 1
+        return range(reach.offset, end, reach.stride or 1)
+
+    def _places(self, reaches: Iterable[_Reach]) -> set[_Place]:
+        return {(each.variable, offset) for each in reaches for offset in self._offsets(each)}
+
+    def places(self, address: str) -> set[_Place]:
+        return self._places(self.reaches[address])
 
     def movable(self) -> list[str]:
         """Variables that share an address stand or fall together."""
@@ -71,48 +95,47 @@ class _Study:
             access = _LOAD.match(instruction) or _STORE.match(instruction)
             if "@llvm.lifetime." not in instruction and (use == "stored" or not access or not self.touched(access)):
                 return False
-        return any(len(self.places[each]) > 1 for each in addresses)
+        return any(len(self.places(each)) > 1 for each in addresses)
 
     def _find_places(self, addresses: set[str]) -> bool:
         known, is_growing = addresses | self._sizes.keys(), True
         while is_growing:
             is_growing = False
             for address in addresses:
-                found = self._places_of(self._definitions[address], known)
-                if found is None or len(found) > _MOST_PLACES:
+                found = self._reaches_of(self._definitions[address], known)
+                if found is None or any(len(self._offsets(each)) > _MOST_ELEMENTS for each in found):
                     return False
-                is_growing |= found != self.places[address]
-                self.places[address] = found
+                if max(len(found), len(self._places(found))) > _MOST_PLACES:
+                    return False
+                is_growing |= found != self.reaches[address]
+                self.reaches[address] = found
         return True
 
-    def _places_of(self, definition: str, known: set[str]) -> set[_Place] | None:
+    def _reaches_of(self, definition: str, known: set[str]) -> set[_Reach] | None:
         """None if it may be anything else."""
         if element := _ELEMENT.match(definition):
             kind, base, index = element.groups()
             if not (step := self._size(kind)):
                 return None
-            if not index.startswith("%"):
-                return {(name, offset + int(index) * step) for name, offset in self.places[base]}
-            spans = [(name, range(offset % step, self._sizes[name], step)) for name, offset in self.places[base]]
-            if any(len(span) > _MOST_ELEMENTS for _, span in spans):
-                return None
-            return {(name, offset) for name, span in spans for offset in span}
+            if index.startswith("%"):
+                return {each.moved(stride=step) for each in self.reaches[base]}
+            return {each.moved(int(index) * step) for each in self.reaches[base]}
         if either := _SELECT.match(definition):
             bases = list(either.groups())
         elif _PHI.match(definition):
             bases = text.references(definition)[1::2]
         else:
             return None
-        return set().union(*(self.places[base] for base in bases)) if known.issuperset(bases) else None
+        return set().union(*(self.reaches[base] for base in bases)) if known.issuperset(bases) else None
 
     def touched(self, access: re.Match[str]) -> list[_Place]:
-        size, places = self._size(access["type"]), self.places[access["address"]]
+        size, places = self._size(access["type"]), self.places(access["address"])
         return sorted(place for place in places if size and 0 <= place[1] <= self._sizes[place[0]] - size)
 
 
 def _edited(instruction: str, function: Function, study: _Study, made_up: dict[str, int]) -> Iterator[str]:
     def is_moved(value: str) -> bool:
-        return any(name in made_up for name, _ in study.places.get(value, ()))
+        return any(each.variable in made_up for each in study.reaches.get(value, ()))
 
     def address(name: str, offset: int = 0) -> str:
         return f"inttoptr (i64 {made_up[name] + offset} to ptr)"
@@ -121,9 +144,10 @@ def _edited(instruction: str, function: Function, study: _Study, made_up: dict[s
     if access and is_moved(access["address"]):
         kind, value, chosen = access["type"], access["value"], "poison"
         for name, offset in (places := study.touched(access)):
-            place, is_it, old, new = (function.temporary() for _ in range(4))
+            stem = function.temporary()  # later edits count from one again
+            place, is_it, old, new = (f"{stem}.{role}" for role in ("place", "is_it", "old", "new"))
             yield f"{place} = getelementptr inbounds i8, ptr {name}, i64 {offset}"
-            if len(study.places[access["address"]]) > 1:
+            if len(study.places(access["address"])) > 1:
                 yield f"{is_it} = icmp eq ptr {access['address']}, {address(name, offset)}"
             else:
                 is_it = "true"
