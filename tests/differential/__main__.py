@@ -23,7 +23,7 @@ _SUITES = ("results", "layouts", "functions", "random")
 def _programs(suite: str, arch: str, kernels: int, seed: int, amd: bool) -> list[Program]:
     match suite:
         case "results":
-            return [*results.programs(), results.GROUPS]
+            return [*results.programs(), results.GROUPS, *([] if amd else [results.REWRITES])]
         case "layouts":
             return layouts.programs(amd)
         case "functions":
