@@ -24,7 +24,7 @@ from offload.ir.editing import Module
 from offload.ir.managed import arrays, copies, heap, stack
 from offload.ir.managed import variables as managed_variables
 from offload.ir.names import demangle
-from offload.ir.tuning import addresses, back_edges, unrolling
+from offload.ir.tuning import addresses, unrolling
 from offload.jobs import DeviceLink, ImportIr, Reflect, Rewrite, SurveySource
 from offload.model import OffloadError
 from offload.stages import results
@@ -166,7 +166,7 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         ready = _ready_for_code_generation(optimised, job, target)
         if _is_tuned(job):
             warnings += [f"warning: {job.unit}: {each}" for each in unrolling.unmet_pragmas(optimised)]
-            ready = back_edges.on_true(ready)
+            ready = tuning.finished(ready)
             if addresses.may_be_short(ready):
                 with llvm.short_addresses():
                     target = llvm.machine(*machine)

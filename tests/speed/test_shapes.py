@@ -51,6 +51,8 @@ ACCESSES = {
     "cast_reference": wide(1, 1),
     "cast_member": {"ld.global.b32": 1, **WORD},
     "cast_to_own_type": wide(1, 1),
+    "bytes_of_table": {"ld.global.b32": 1, "ld.global.nc.b32": 1, **WORD},
+    "neighbours_in_tile": {"ld.global.b16": 1, "st.shared.b16": 1, "ld.shared.v2.b16": 1, "ld.shared.b16": 2, **WORD},
     "table_parameter": {"ld.global.b32": 1, **WORD},
     "table_constant": {"ld.global.b32": 1, "ld.const.b32": 1, **WORD},
     "table_changed": {"st.local.v4.b32": 16, "st.local.b32": 1, "ld.local.b32": 1, "ld.global.b32": 2, **WORD},

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from offload.ir import llvm, text
 from offload.ir.editing import Function, Module
+from offload.ir.parameters import Layouts
 from offload.ir.tuning import (
     addresses,
+    alignment,
+    back_edges,
     by_value,
     choices,
     convergence,
@@ -42,6 +45,15 @@ def optimised(parsed: llvm.Module, target: llvm.Machine, opt: int, users_options
     tuner.inline()
     tuner.clear_stack()
     return tuner.partly_unrolled()
+
+
+def finished(ir: str) -> str:
+    """For optimised IR, just before code is generated."""
+    module, changed = Module(ir), False
+    properties, layouts = loops.Properties(module), Layouts("\n".join(module.types))
+    for function in module.definitions:
+        changed |= alignment.infer(function, module, layouts) | back_edges.on_true(function, properties)
+    return str(module) if changed else ir
 
 
 class _Tuner:

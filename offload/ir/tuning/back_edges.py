@@ -2,7 +2,7 @@
 
 import re
 
-from offload.ir.editing import Block, Function, Module
+from offload.ir.editing import Block, Function
 from offload.ir.text import NAME
 from offload.ir.tuning import loops, unrolling
 
@@ -10,17 +10,11 @@ _BRANCH = re.compile(rf"br i1 (%{NAME}), label (%{NAME}), label (%{NAME})((?:, !
 _EQUALITY = " = icmp eq "
 
 
-def on_true(ir: str) -> str:
-    """For IR that is not optimised again, or LLVM would turn them back."""
-    if _EQUALITY not in ir or " = phi " not in ir:
-        return ir
-    module, changed = Module(ir), False
-    properties = loops.Properties(module)
-    for function in module.definitions:
-        for loop in loops.find(function) if " = phi " in function.body else ():
-            if unrolling.is_left_to_us(properties.of(loop)):
-                changed |= _turned(loop.latches[0], loop, function)
-    return str(module) if changed else ir
+def on_true(function: Function, properties: loops.Properties) -> bool:
+    """For IR that is not optimised again, or LLVM would turn them back. Returns whether it turned any."""
+    found = loops.find(function) if " = phi " in function.body else []
+    free = [loop for loop in found if unrolling.is_left_to_us(properties.of(loop))]
+    return sum(_turned(loop.latches[0], loop, function) for loop in free) > 0
 
 
 def _turned(latch: Block, loop: loops.Loop, function: Function) -> bool:

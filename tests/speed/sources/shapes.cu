@@ -54,6 +54,19 @@ KERNEL cast_to_plain(const float *in, int i, float *out) {
 KERNEL read_packed(const Packed *p, int i, int *out, float4 *vector) { *out = p->number + p->numbers[i], *vector = p->vector; }
 KERNEL read_unaligned(const Block *block, float4 *out, int i) { __builtin_memcpy(out, &block->bytes[i], sizeof *out); }
 
+__device__ const unsigned long long codes[4] = {0x0102030405060708, 0x1112131415161718, 3, 4};
+KERNEL bytes_of_table(const int *which, int *out) {
+  auto *bytes = (const unsigned char *)(codes + *which);
+  *out = bytes[0] * bytes[1] + bytes[2] * bytes[3];
+}
+KERNEL neighbours_in_tile(const short *in, int *out) {
+  __shared__ short tile[32][24];
+  tile[0][threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  const short *even = &tile[threadIdx.y][threadIdx.x * 2], *any = &tile[1][threadIdx.z];
+  *out = even[0] * even[1] + any[0] * any[1];
+}
+
 __constant__ Taps constant_taps;
 DEVICE float tap(Taps taps, int i) { return taps.weight[i]; }
 DEVICE float tap_again(Taps taps, int i) { return tap(taps, i); }
