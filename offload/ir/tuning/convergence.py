@@ -15,8 +15,10 @@ _PREFIX = "@offload.hidden."
 _MARK = ' "offload.convergent"'
 _INTRINSIC = re.compile(r"@llvm\.nvvm\.[\w.]+(?=\()")
 _GROUP = re.compile(rf"(?<=\)) #(\d+)(?=$|, !{NAME} )")
+_GROUP_IN_HEADER = re.compile(r" #(\d+)\b")
+_CALL = re.compile(rf'[^"@]*\bcall [^@"]*(?!@llvm\.)(@{NAME})\(')
 # Lanes that ran a different number of iterations would meet these in different copies.
-_NEEDS_ONE_PLACE = re.compile(r'(?:@llvm\.nvvm\.|\basm [^"]*"[^"]*\b)(?:bar\b|barrier|activemask)')
+_NEEDS_ONE_PLACE = re.compile(r'(?:@llvm\.nvvm\.|\basm [^"]*"[^"]*(?:\b|\\0[9A]))(?:bar\b|barrier|activemask)')
 
 
 class Hider:
@@ -30,15 +32,28 @@ class Hider:
         changed = False
         for loop in found:
             blocks = loop.blocks.values()
-            if COUNT not in self._properties.of(loop) and (
-                any(other is not loop and other.blocks.keys() <= loop.blocks.keys() for other in found)
-                or any(_NEEDS_ONE_PLACE.search(each) for block in blocks for each in block.instructions)
+            if COUNT in self._properties.of(loop):
+                changed |= self._hide_callees(loop)
+            elif any(other is not loop and other.blocks.keys() <= loop.blocks.keys() for other in found) or any(
+                _NEEDS_ONE_PLACE.search(each) for block in blocks for each in block.instructions
             ):
                 continue
             for block in blocks:
                 hidden = [self._hidden(each) if "call " in each else each for each in block.instructions]
                 changed |= hidden != block.instructions
                 block.instructions = hidden
+        return changed
+
+    def _hide_callees(self, loop: loops.Loop) -> bool:
+        """Such as those behind `assert` and `sin`. Their calls in other loops keep marks of their own."""
+        changed = False
+        for block in loop.blocks.values():
+            for index, instruction in enumerate(block.instructions):
+                callee = self._module.functions.get(call[1]) if (call := _CALL.match(instruction)) else None
+                if callee and not _NEEDS_ONE_PLACE.search(callee.body):
+                    callee.header = _GROUP_IN_HEADER.sub(self._plain_group, header := callee.header)
+                    block.instructions[index] = _GROUP.sub(self._plain_group, instruction)
+                    changed |= (header, instruction) != (callee.header, block.instructions[index])
         return changed
 
     def _hidden(self, call: str) -> str:
