@@ -161,6 +161,6 @@ def _edited(instruction: str, function: Function, study: _Study, made_up: dict[s
                 chosen = new
     elif result not in made_up and is_moved(result):
         plain = re.sub(r"(?<= = getelementptr)(?: inbounds| nuw| nusw)+", "", instruction, count=1)
-        yield text.renamed(plain, {name: address(name) for name in made_up})
+        yield text.renamed(plain, {name: address(name) for name in text.references(plain) if name in made_up})
     elif "@llvm.lifetime." not in instruction or not any(map(is_moved, text.references(instruction))):
         yield instruction

@@ -25,29 +25,28 @@ _WHOLE_COPY = re.compile(
     rf"\n  call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align 16 (%{NAME}), ptr align 16 (%{NAME}), i64 (16|32|48|64), "
     r"i1 false\)(, !dbg !\d+)?(?=\n)"
 )
+_LOCAL = re.compile(rf"\n  (%{NAME}) = alloca ")
 _OFFSET = re.compile(rf"getelementptr [a-z ]*i8, ptr (%{NAME}), i64 (\d+)(?:,|$)")
 
 
 def keep_write_backs_whole(ir: str) -> str:
     """For what clang wrote. In `float4 v = p[i]; v.x += 1; p[i] = v;` LLVM would store each changed member."""
-    loaded, function = set[str](), -1
+    return "\ndefine ".join(map(_with_whole_write_backs, ir.split("\ndefine ")))
 
-    def is_local(value: str, position: int) -> bool:
-        return ir.find(f"\n  {value} = alloca ", function, position) >= 0
 
+def _with_whole_write_backs(function: str) -> str:
     def rewrite(copy: re.Match[str]) -> str:
-        nonlocal function
-        if (start := ir.rfind("\ndefine ", 0, copy.start())) != function:
-            function = start
-            loaded.clear()
         target, source, size, metadata = copy.groups()
-        if is_local(target, copy.start()):
-            loaded.update(() if is_local(source, copy.start()) else [target])
+        if target in variables:
+            loaded.update(() if source in variables else [target])
         elif source in loaded:
             return "".join(_pieces_in_line(f"%offload.{copy.start()}", target, source, int(size), metadata or ""))
         return copy[0]
 
-    return _WHOLE_COPY.sub(rewrite, ir)
+    if not _WHOLE_COPY.search(function):
+        return function
+    variables, loaded = set(_LOCAL.findall(function)), set[str]()
+    return _WHOLE_COPY.sub(rewrite, function)
 
 
 def _pieces_in_line(prefix: str, target: str, source: str, size: int, metadata: str) -> Iterator[str]:
