@@ -1,4 +1,6 @@
 // Runs each of the edits that make NVIDIA code faster, on the cases where a careless one would change a result.
+#include <mma.h>
+
 #include "report.h"
 
 constexpr int THREADS = 32, WORDS = 1024;
@@ -228,6 +230,28 @@ KERNEL(atomics_in_each_space) {
   out[LANE] = seen + counter;
 }
 
+// Only built, since the interpreter has no tensor cores.
+KERNEL(fragment_beside_an_atomic) {
+  using namespace nvcuda::wmma;
+  fragment<accumulator, 16, 16, 16, int> sums;
+  fill_fragment(sums, one);
+  store_matrix_sync(out, sums, 16, mem_row_major);
+  atomicAdd_block(out + 256, 1);
+}
+
+// Only the first of these walks keeps its neighbours aligned.
+KERNEL(neighbours_in_shared_memory) {
+  __shared__ int tile[8 * THREADS];
+  for (int i = 0; i < 8; ++i) tile[8 * LANE + i] = in[8 * LANE + i];
+  __syncthreads();
+  int sum = 0;
+#pragma unroll 1
+  for (int i = 0; i < 5 * 6 * one; i += 6) sum += tile[4 * LANE + i] ^ tile[4 * LANE + i + 1] ^ tile[4 * LANE + i + 2];
+  const int *masked = tile + ((LANE * 4 * one & 62) | (LANE & 2)), *halved = tile + (LANE * 4 * one >> 2);
+  for (int i = 0; i < 4; ++i) sum += masked[i] + 3 * halved[i];
+  out[LANE] = sum;
+}
+
 // The read-only cache.
 
 __global__ void written_through_an_integer(int *__restrict__ out, const int *__restrict__ in, int one) {
@@ -248,6 +272,15 @@ KERNEL(uneven_shuffles) {
 KERNEL(uneven_votes) {
   unsigned mask = ~0u, sum = 0;
   for (int i = 0; i < LANE % 11 + one; ++i) sum += mask = __ballot_sync(mask, i + 1 < LANE % 11 + one);
+  out[LANE] = sum;
+}
+
+__device__ __noinline__ int from_neighbour(unsigned mask, int value) { return __shfl_xor_sync(mask, value, 1); }
+
+KERNEL(counted_calls) {
+  int sum = in[LANE];
+#pragma unroll 4
+  for (int i = 0; i < LANE / 2 + one; ++i) sum += from_neighbour(3u << (LANE & 30), sum % 99) + i;
   out[LANE] = sum;
 }
 
@@ -296,9 +329,11 @@ int main() {
   run("changed_parameter", changed_parameter, table);
   run("changed_parameter_and_more", changed_parameter_and_more, table);
   RUN(atomics_in_each_space);
+  RUN(neighbours_in_shared_memory);
   RUN(written_through_an_integer);
   RUN(uneven_shuffles);
   RUN(uneven_votes);
+  RUN(counted_calls);
   RUN(array_in_a_nest);
   RUN(base_at_an_offset);
   RUN(base_of_an_aligned_struct);
