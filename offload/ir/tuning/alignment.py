@@ -28,6 +28,7 @@ _ELEMENT = re.compile(
 _BINARY = re.compile(r"(add|sub|or|xor|and|mul|shl) [a-z ]*i\d+ (\S+), ([^ ,]+)")
 _SAME_LOW_BITS = re.compile(r"(?:[sz]ext|trunc) [a-z ]*i(?:8|16|32|64) (\S+) to i(?:8|16|32|64)\b")
 _INCOMING = re.compile(rf"\[ (.*?), %{NAME} \]")
+_COMBINERS: dict[str, Callable[[list[int]], int]] = {"and": max, "mul": math.prod}
 
 
 class _Rule(NamedTuple):
@@ -88,7 +89,7 @@ class _Divisors:
             if binary[1] == "shl":
                 factor = 1 << min(int(binary[3]), 4) if binary[3].isdigit() else 1
                 return _Rule(lambda each: each[0] * factor, [binary[2]])
-            return _Rule({"and": max, "mul": math.prod}.get(binary[1], min), binary.group(2, 3))
+            return _Rule(_COMBINERS.get(binary[1], min), binary.group(2, 3))
         if cast := _SAME_LOW_BITS.match(definition):
             return _Rule(min, [cast[1]])
         if re.match(r"phi (?:ptr|i\d+) \[", definition):

@@ -17,7 +17,7 @@ def name_spaces(function: Function, module: Module) -> bool:
         return False
     spaces, definitions, changed = Spaces(function), function.definitions(), False
     for block in function.blocks:
-        edited = []
+        edited = list[str]()
         for instruction in block.instructions:
             if call := _MOVES_FRAGMENT.match(instruction):
                 address = Call.parse(instruction).arguments[0]
