@@ -39,7 +39,9 @@ class CompileKeys(Table):
     openmp: bool | None = _key("Host OpenMP, on LLVM's runtime.")
     flags: v.CompilerFlags | None = _key("Flags for every compile: device, host and plain sources.")
     host_flags: v.CompilerFlags | None = _key("Flags for the host side of GPU sources, and for plain sources.")
-    device_flags: v.CompilerFlags | None = _key("Flags for clang's device front end.")
+    device_flags: v.CompilerFlags | None = _key(
+        "Flags for clang's device front end. `-mllvm` options reach the optimiser too."
+    )
     ptxas_flags: list[v.Text] | None = _key("Flags for ptxas.")
     fast_math: bool | None = _key("nvcc's `--use_fast_math`. NaN and infinity still work.")
     ftz: bool | None = _key("Flushes single-precision denormals to zero. Default: as `fast_math`.")

@@ -50,11 +50,11 @@ def _drain(log: IO[bytes]) -> str:
 class Options(NamedTuple):
     """What a job sets in LLVM, which can't unset it. Host code sets nothing, and minds the user's options alone."""
 
-    vendor: str = ""
+    ours: str = ""  # names the set
     users: Argv = ()
 
     def allow(self, wanted: "Options") -> bool:
-        return self.users == wanted.users and len({self.vendor, wanted.vendor} - {""}) < 2
+        return self.users == wanted.users and len({self.ours, wanted.ours} - {""}) < 2
 
 
 _NO_OPTIONS = Options()
@@ -152,7 +152,7 @@ class Processes:
             self._idle.remove(spare)  # or else a project with many sets of options would keep a process for each
             spare.close()
         worker = worker or _Worker()
-        worker.options = options if options.vendor else worker.options
+        worker.options = options if options.ours else worker.options
         return worker
 
     def interrupt(self) -> None:

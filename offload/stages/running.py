@@ -91,7 +91,7 @@ class Run:
 
     def llvm(self, function: str, *arguments: Any) -> Any:
         job = self.step.job
-        options = Options(job.vendor, job.llvm_options) if isinstance(job, Reflect) else Options()
+        options = Options(f"{job.vendor} {job.opt}", job.llvm_options) if isinstance(job, Reflect) else Options()
         result, printed = self.processes.llvm(self.step.label, function, *arguments, options=options)
         if printed := _UNMET_PRAGMA.sub("", printed):
             self.messages.append(printed)

@@ -59,6 +59,7 @@ ACCESSES = {
     "read_only_vector": {"ld.global.nc.v4.b32": 2, "st.global.v4.b32": 2},
     "read_only_if_aligned": {"ld.global.nc.b32": 2, "st.global.b32": 2},
     "read_only_beside_restrict": {"ld.global.nc.b32": 2, "st.global.b32": 2},
+    "read_only_strided": {"ld.global.nc.b32": 16, "st.global.b32": 16},
     # Nothing says that these are aligned, or only read.
     "copy_plain": {"ld.global.b32": 4, "st.global.b32": 4},
     "cast_to_plain": {"ld.global.b32": 1, "st.shared.b32": 1, "ld.shared.b32": 4, **WORD},

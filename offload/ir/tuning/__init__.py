@@ -44,7 +44,10 @@ def optimised(parsed: llvm.Module, target: llvm.Machine, opt: int, users_options
     tuner.run_pipeline()
     tuner.inline()
     tuner.clear_stack()
-    return tuner.partly_unrolled()
+    parsed = tuner.partly_unrolled()
+    # The one limit that code generators read, and this process may go on to host code.
+    llvm.set_options(["-scev-cheap-expansion-budget=4", *users_options])
+    return parsed
 
 
 def finished(ir: str) -> str:
@@ -53,6 +56,7 @@ def finished(ir: str) -> str:
     properties, layouts = loops.Properties(module), Layouts("\n".join(module.types))
     for function in module.definitions:
         changed |= alignment.infer(function, module, layouts) | back_edges.on_true(function, properties)
+        changed |= function.is_kernel and read_only.mark_loads(function)
     return str(module) if changed else ir
 
 

@@ -144,6 +144,10 @@ KERNEL read_only_if_aligned(const float *__restrict__ in, float *out) {
   if (size_t(in) % 16 == 0) out[0] = in[0], out[1] = in[7];
 }
 KERNEL read_only_beside_restrict(const float *in, float *__restrict__ out) { out[0] = in[0], out[1] = in[7]; }
+KERNEL read_only_strided(const float *__restrict__ in, float *out, long stride) {
+#pragma unroll
+  for (int i = 0; i < 16; ++i, in += stride) out[i] = *in;
+}
 KERNEL may_overlap(const float *in, float *out, float *__restrict__ more) { *out = in[0], *more = in[7]; }
 
 KERNEL fragments(const half *in, float *out) {
