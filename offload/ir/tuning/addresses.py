@@ -1,10 +1,11 @@
 """Gives shared memory 32-bit addresses, and shared and local arrays the alignment of a wide access."""
 
 import re
+from collections.abc import Iterable
 
 from offload.ir import llvm, syntax
 from offload.ir.editing import Function, Module, Variable
-from offload.ir.parameters import Layouts
+from offload.ir.parameters import Layouts, round_up
 from offload.ir.text import NAME
 
 _SMALL_SPACE = r"ptr addrspace\([3-7]\)"
@@ -18,6 +19,7 @@ _COPIED = re.compile(r'(?=.* byval\()(?!.*(?: readonly | readnone |"nvvm\.grid_c
 _SHARED_AGGREGATE = re.compile(r"(\n@.* addrspace\(3\) global [\[%].* (?:undef|poison),.* align )([1248])\b")
 _LOCAL_ARRAY = re.compile(rf"^(%{NAME} = alloca (?![a-z]+\d*, align).*, align )(\d+)")  # or a struct
 _WIDEST = 16
+_MOST_SHARED = 48 * 1024  # bytes of a kernel's variables
 
 
 def may_be_short(ir: str) -> bool:
@@ -36,13 +38,36 @@ def align_shared_arrays(ir: str) -> str:
     """So that neighbouring accesses can merge. An array of another size would bring padding."""
 
     def align(line: re.Match[str]) -> str:
-        size = layouts.size(syntax.parse(Variable.parse(line[0][1:]).type))
-        return f"{line[1]}{_WIDEST if size and size % _WIDEST == 0 else line[2]}"
+        name = line[0][1:].partition(" = ")[0]
+        may_move = sizes[name] and sizes[name] % _WIDEST == 0 and name not in crowded
+        return f"{line[1]}{_WIDEST if may_move else line[2]}"
 
     if not _SHARED_AGGREGATE.search(ir):
         return ir
-    layouts = Layouts(ir)
+    layouts, variables = Layouts(ir), map(Variable.parse, re.findall(r"\n(@.* addrspace\(3\) global .*)", ir))
+    sizes = {each.name: layouts.size(syntax.parse(each.type)) for each in variables}
+    crowded = _without_room_for_padding(ir, sizes)
     return _SHARED_AGGREGATE.sub(align, ir)
+
+
+def _without_room_for_padding(ir: str, sizes: dict[str, int]) -> set[str]:
+    """The variables of each kernel that padding could take past the limit."""
+
+    def is_crowded(names: Iterable[str]) -> bool:
+        return sum(round_up(sizes[name], _WIDEST) for name in names) > _MOST_SHARED
+
+    if not is_crowded(sizes):
+        return set()
+    functions, crowded = Module(ir).definitions, set[str]()
+    uses = {each.name: set(re.findall(f"@{NAME}", each.body)) for each in functions}
+    for kernel in (each for each in functions if each.is_kernel):
+        pending, reached = [kernel.name], set[str]()
+        while pending:
+            pending += (new := uses.get(pending.pop(), set()) - reached)
+            reached |= new
+        if is_crowded(own := reached & sizes.keys()):
+            crowded |= own
+    return crowded
 
 
 def is_local_array(instruction: str) -> bool:
