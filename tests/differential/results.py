@@ -5,7 +5,7 @@ from tests.differential.programs import SOURCES, Program
 # From sm_80 on, large tiles use shared memory that the driver reserves, and the interpreter has none.
 GROUPS = Program("groups", {"groups.cu": (SOURCES / "groups.cu").read_text()}, arch="sm_75")
 # For NVIDIA alone, whose code these edits make faster.
-REWRITES = Program("rewrites", {"rewrites.cu": (SOURCES / "rewrites.cu").read_text()})
+REWRITES = Program("rewrites", {name: (SOURCES / name).read_text() for name in ("rewrites.cu", "short_addresses.cu")})
 
 
 def _program(name: str, opt: int) -> Program:

@@ -252,6 +252,14 @@ KERNEL(neighbours_in_shared_memory) {
   out[LANE] = sum;
 }
 
+// Only built: padding would take it past the limit.
+KERNEL(all_of_shared_memory) {
+  __shared__ int before, most[48 * 256 - 4], after[3];
+  before = one, most[LANE] = in[LANE], after[LANE % 3] = one;
+  __syncthreads();
+  out[LANE] = before + most[one] + after[one];
+}
+
 // The read-only cache.
 
 __global__ void written_through_an_integer(int *__restrict__ out, const int *__restrict__ in, int one) {
@@ -300,6 +308,8 @@ void run(const char *label, void (*kernel)(int *, Parameters...), Arguments... a
   if (report::finish(label)) out.print(label);
 }
 
+void run_with_short_addresses();
+
 int main() {
   int words[WORDS];
   for (int i = 0; i < WORDS; ++i) words[i] = int((i + 1) * 2654435761u) >> 6;
@@ -338,4 +348,5 @@ int main() {
   RUN(base_at_an_offset);
   RUN(base_of_an_aligned_struct);
   RUN(cast_from_a_wider_type);
+  run_with_short_addresses();
 }
