@@ -84,7 +84,7 @@ class _Editor:
         if space not in _FORMS or (space == SHARED and ".v" in found["tail"]):
             return []
         qualifier, integer, constraints[operand] = _FORMS[space]
-        stem = self._function.temporary()  # an earlier edit may have left this name
+        stem = self._function.temporary()
         cast, address = f"{stem}.cast", f"{stem}.address"
         arguments[position] = f"{integer} {address}"
         code = code[: found.end("head")] + qualifier + code[found.end("head") :]

@@ -54,9 +54,9 @@ class _Step(NamedTuple):
 
 
 def align_to_types(ir: str) -> str:
-    addresses = _Addresses(ir)
+    addresses = _Addresses(ir, tags := _tagged_types(ir))
     pieces, end, roots = [], 0, defaultdict[str, int](int)
-    for access, alignment in sorted(_raised(_accesses(ir), addresses), key=lambda each: each[0].span):
+    for access, alignment in sorted(_raised(_accesses(ir, tags), addresses), key=lambda each: each[0].span):
         root = addresses.root(access)
         roots[root] = max(roots[root], alignment)
         pieces += [ir[end : access.span[0]], str(alignment)]
@@ -83,11 +83,14 @@ def _raised(accesses: list[_Access], addresses: "_Addresses") -> Iterator[tuple[
         yield from ((each, natural) for each in alike if each.alignment < natural and addresses.is_cast(each))
 
 
-def _accesses(ir: str) -> list[_Access]:
-    """Those to a whole object. A member's tag names the struct that holds it, which may be packed."""
+def _tagged_types(ir: str) -> dict[str, _Type]:
+    """By the tag of an access to a whole object. A member's tag names the struct that holds it, which may be packed."""
     metadata = ir[ir.rfind("\n}\n") :]
     types = {node: _Type(name, int(size), not more) for node, size, name, more in _TYPE.findall(metadata)}
-    tags = {tag: types[node] for tag, node in _WHOLE_OBJECT.findall(metadata) if node in types}
+    return {tag: types[node] for tag, node in _WHOLE_OBJECT.findall(metadata) if node in types}
+
+
+def _accesses(ir: str, tags: dict[str, _Type]) -> list[_Access]:
     found = []
     for match in _SCALAR.finditer(ir):
         group = next(index for index in (2, 4, 6, 8) if match[index])
@@ -102,8 +105,8 @@ def _accesses(ir: str) -> list[_Access]:
 class _Addresses:
     """Reads how an address was computed, in IR where each use of a variable is a load of its own."""
 
-    def __init__(self, ir: str) -> None:
-        self._ir = ir
+    def __init__(self, ir: str, tags: dict[str, _Type]) -> None:
+        self._ir, self._tags = ir, tags
 
     @cached_property
     def _layouts(self) -> Layouts:
@@ -164,11 +167,16 @@ class _Addresses:
             elif root.startswith("load ptr,") and all(each.is_pointer_arithmetic for each in steps):
                 sizes = {each.size for each in steps} - {size}
                 if not sizes:
-                    shown.append(access.alignment)
+                    shown += [access.alignment] if self._points_to(root, access.type) else []
                     limits += [access.alignment] if steps else []
                 elif all(0 < each < access.alignment for each in sizes):
                     by_casts.append(access.alignment)  # only the cast to this type can have raised it
         return min(*limits, *(by_casts or shown or [1]))
+
+    def _points_to(self, load: str, kind: _Type) -> bool:
+        """Or else a cast to a reference may have kept another type's alignment."""
+        tag = re.search(r"!tbaa (!\d+)", load)
+        return bool(tag and tag[1] in self._tags and self._tags[tag[1]].name == f"p1 {kind.name}")
 
     def _size_of_local(self, definition: str) -> int:
         return self._layouts.size(syntax.parse(definition.removeprefix("alloca ")))

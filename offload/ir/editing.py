@@ -171,6 +171,8 @@ class Function:
 
     def temporary(self) -> str:
         """A new name for a value or a block."""
+        if not self._temporaries:  # an earlier edit may have left some
+            self._temporaries = max(map(int, re.findall(r"%offload\.(\d+)", "\n".join(self._lines))), default=0)
         self._temporaries += 1
         return f"%offload.{self._temporaries}"
 

@@ -100,11 +100,13 @@ def fold_constants(module: Module, target: Machine, function_names: Iterable[str
     _run_on_functions(module, target, function_names, "sroa", "sccp", "simplify_cfg")
 
 
-def inline_and_simplify(module: Module, target: Machine, opt: int, function_names: Iterable[str]) -> None:
-    """Inlines what is marked `alwaysinline`, and optimises these functions again."""
+def inline_marked(module: Module, target: Machine) -> None:
     passes = binding.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.run(module, _builder(target, 0))
+
+
+def optimise_again(module: Module, target: Machine, opt: int, function_names: Iterable[str]) -> None:
     for name in function_names:
         builder = _builder(target, opt)
         builder.getFunctionPassManager().run(module.get_function(name), builder)
@@ -115,7 +117,7 @@ def unroll(module: Module, target: Machine, function_names: Iterable[str]) -> No
 
 
 def tidy(module: Module, target: Machine, function_names: Iterable[str]) -> None:
-    """What LLVM's pipeline does after it has unrolled."""
+    """Moves what it can into registers, for a small part of the cost of optimising again."""
     _run_on_functions(module, target, function_names, "sroa", "instruction_combine", "simplify_cfg")
 
 

@@ -26,7 +26,7 @@ def on_the_device(users_flags: Argv) -> Argv:
 
 
 # Only so that each access names its type. The tags are gone before the optimiser sees them: see ir/casts.py.
-WITH_TYPE_TAGS: Argv = ("-fstrict-aliasing", "-fno-pointer-tbaa", "-Xclang", "-new-struct-path-tbaa")
+WITH_TYPE_TAGS: Argv = ("-fstrict-aliasing", "-fpointer-tbaa", "-Xclang", "-new-struct-path-tbaa")
 
 
 def type_tags(users_flags: Argv) -> Argv:

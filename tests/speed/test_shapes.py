@@ -63,6 +63,7 @@ ACCESSES = {
     # Nothing says that these are aligned, or only read.
     "copy_plain": {"ld.global.b32": 4, "st.global.b32": 4},
     "cast_to_plain": {"ld.global.b32": 1, "st.shared.b32": 1, "ld.shared.b32": 4, **WORD},
+    "cast_from_better_aligned": {"ld.global.b64": 1, "st.global.b8": 8},
     "read_packed": {"ld.global.b8": 24, "st.global.v4.b32": 1, **WORD},
     "read_unaligned": {"ld.global.b8": 16, "st.global.v4.b32": 1},
     "may_overlap": {"ld.global.b32": 2, "st.global.b32": 2},
@@ -171,6 +172,10 @@ def test_a_count_that_can_not_be_met_is_a_warning(project):
 
 def test_a_pragma_asks_nothing_of_a_loop_with_no_constant_count(project):
     assert "warning" not in build(project, LOOP % ("", "n", "powf(x, p[i])"))[1]
+    collatz = (LOOP % ("", 0, "powf(x, p[i])")).replace(
+        "i = 0; i < 0; ++i", "i = 27; i > 1; i = i % 2 ? 3 * i + 1 : i / 2"
+    )
+    assert "warning" not in build(project, collatz)[1]
 
 
 @pytest.mark.parametrize(

@@ -72,10 +72,11 @@ class _Tuner:
     def _set(self, options: Sequence[str]) -> None:
         llvm.set_options((*_LIMITS, f"-pragma-unroll-threshold={self._pragma_limit}", *options, *self._users_options))
 
-    def _simplify(self, names: Iterable[str], options: Sequence[str]) -> None:
-        self._set(options)
+    def _take_edits(self, to_optimise: Iterable[str] = (), to_tidy: Iterable[str] = ()) -> None:
         self._parsed = llvm.parse(str(self._module))
-        llvm.inline_and_simplify(self._parsed, self._target, self._opt, _plain(names))
+        llvm.inline_marked(self._parsed, self._target)
+        llvm.optimise_again(self._parsed, self._target, self._opt, _plain(to_optimise))
+        llvm.tidy(self._parsed, self._target, _plain(to_tidy))
         ir = unrolling.withdraw_requests(printed := str(self._parsed))
         self._module, self._is_edited = Module(ir), ir != printed
 
@@ -86,14 +87,19 @@ class _Tuner:
 
     def inline(self) -> None:
         if callers := inlining.ask_within_budget(self._module):
-            self._simplify(callers, _WHOLE)
+            self._take_edits(to_optimise=callers)
 
     def clear_stack(self) -> None:
         module, properties = self._module, loops.Properties(self._module)
-        if changed := [each.name for each in module.definitions if _cleared(each, module, properties)]:
-            self._simplify(changed, _FOR_ARRAYS)
-        if changed := [each.name for each in self._module.definitions if choices.spell_out(each, self._module)]:
-            self._simplify(changed, _WHOLE)
+        for kernel in (each for each in module.definitions if each.is_kernel):
+            by_value.copy_changed_parameters(kernel, module)
+        looping = [each.name for each in module.definitions if unrolling.ask_for_arrays(each, module, properties)]
+        copying = [each.name for each in module.definitions if _improve_copies(each, module)]
+        if copying or looping:
+            self._set(_FOR_ARRAYS)
+            self._take_edits(to_optimise=looping, to_tidy=[name for name in copying if name not in looping])
+        if choosing := [each.name for each in self._module.definitions if choices.spell_out(each, self._module)]:
+            self._take_edits(to_tidy=choosing)
 
     def partly_unrolled(self) -> llvm.Module:
         module, parsed = self._module, self._parsed
@@ -119,13 +125,6 @@ def _plain(names: Iterable[str]) -> list[str]:
     return [text.plain_name(name[1:]) for name in names]
 
 
-def _cleared(function: Function, module: Module, properties: loops.Properties) -> bool:
-    """Edits what keeps the function's arrays on the stack or its copies narrow. Returns whether there was any."""
-    changed = function.is_kernel and by_value.copy_changed_parameters(function, module)
-    body = function.body
-    has_arrays = " = alloca " in body
-    changed |= has_arrays and unrolling.ask_for_arrays(function, module, properties)
-    if "@llvm.mem" in body:
-        changed |= has_arrays and by_value.read_in_place(function)
-        changed |= copies.widen(function, module)
-    return changed
+def _improve_copies(function: Function, module: Module) -> bool:
+    """Returns whether there were any."""
+    return "@llvm.mem" in function.body and by_value.read_in_place(function) | copies.widen(function, module)

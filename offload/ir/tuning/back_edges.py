@@ -22,7 +22,7 @@ def _turned(latch: Block, loop: loops.Loop, function: Function) -> bool:
         return False
     if not (test := next((each for each in latch.instructions if each.startswith(branch[1] + _EQUALITY)), None)):
         return False
-    again = function.temporary() + ".again"
+    again = function.temporary()
     latch.instructions[-1:] = [
         f"{again} = icmp ne {test.partition(_EQUALITY)[2]}",
         f"br i1 {again}, label {branch[3]}, label {branch[2]}{branch[4]}",

@@ -44,15 +44,15 @@ def _less_aligned(read: str, most: int) -> str:
     return re.sub(r"(.* align )(\d+)", lambda old: f"{old[1]}{min(int(old[2]), most)}", read)
 
 
-def copy_changed_parameters(kernel: Function, module: Module) -> bool:
-    """The code generator would, but byte by byte. Returns whether there were any."""
+def copy_changed_parameters(kernel: Function, module: Module) -> None:
+    """The code generator would, but byte by byte."""
     structs = {name: match for name, each in kernel.parameters.items() if (match := _WRITABLE.search(each))}
     if not structs or "tensormap" in (body := kernel.body) or ".tensor." in body:  # see ir/in_place.py
-        return False
+        return
     flow, layouts, copies, start = Flow(kernel), Layouts("\n".join(module.types)), {}, list[str]()
     for name, (kind, alignment) in ((name, match.groups()) for name, match in structs.items()):
         if "write" in flow.uses([name]) and (size := layouts.size(syntax.parse(kind))):
-            copies[name] = copy = f"{kernel.temporary()}.copy"  # it outlives the count of temporaries
+            copies[name] = copy = kernel.temporary()
             sides = f"ptr align {alignment} {copy}, ptr align {alignment} {name}"
             start += [f"{copy} = alloca {kind}, align {alignment}", f"call void {_COPY}({sides}, i64 {size}, i1 false)"]
     if copies:
@@ -60,4 +60,3 @@ def copy_changed_parameters(kernel: Function, module: Module) -> bool:
         for block in kernel.blocks:
             block.instructions = [text.renamed(each, copies) for each in block.instructions]
         kernel.blocks[0].instructions[:0] = start
-    return bool(copies)

@@ -144,7 +144,7 @@ def _edited(instruction: str, function: Function, study: _Study, made_up: dict[s
     if access and is_moved(access["address"]):
         kind, value, chosen = access["type"], access["value"], "poison"
         for name, offset in (places := study.touched(access)):
-            stem = function.temporary()  # later edits count from one again
+            stem = function.temporary()
             place, is_it, old, new = (f"{stem}.{role}" for role in ("place", "is_it", "old", "new"))
             yield f"{place} = getelementptr inbounds i8, ptr {name}, i64 {offset}"
             if len(study.places(access["address"])) > 1:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from offload.ir.editing import Function, Module
+from offload.ir.editing import Function, Module, result_and_opcode
 from offload.ir.flow import Flow
 from offload.ir.tuning import loops
 
 COUNT = "llvm.loop.unroll.count"
 _ENABLE, _DISABLE = "llvm.loop.unroll.enable", "llvm.loop.unroll.disable"
 _WHOLE = "offload.unroll"  # outlives LLVM's own mark of `#pragma unroll`, which a partial unrolling removes
+_COUNTING = {"phi", "add", "or", "icmp", "trunc", "zext", "sext"}
 _FOR_AN_ARRAY = f'!{{!"{_ENABLE}", i1 true}}'  # the operand tells our request from the user's
 
 
@@ -22,6 +23,8 @@ def remember_pragmas(ir: str) -> str:
 
 def ask_for_arrays(function: Function, module: Module, properties: loops.Properties) -> bool:
     """Marks the loops that alone keep an array on the stack. Returns whether there were any."""
+    if " = alloca " not in function.body:
+        return False
     if not (candidates := [each for each in loops.find(function) if _may_unroll(properties.of(each))]):
         return False
     flow, values = Flow(function), loops.Values(function, module)
@@ -87,5 +90,7 @@ def _unmet_in(function: Function, module: Module, properties: loops.Properties) 
 
 
 def _counts_alone(loop: loops.Loop, values: loops.Values, condition: str) -> bool:
-    phis = {name for name in values.sources([condition]) or () if " = phi " in values.definitions.get(name, "")}
-    return bool(phis) and phis <= loop.counters
+    sources = {name: values.definitions.get(name, "") for name in values.sources([condition]) or ()}
+    opcodes = {name: result_and_opcode(definition)[1] for name, definition in sources.items() if definition}
+    phis = {name for name, opcode in opcodes.items() if opcode == "phi"}
+    return bool(phis) and phis <= loop.counters and {*opcodes.values()} <= _COUNTING

@@ -51,6 +51,10 @@ KERNEL cast_to_plain(const float *in, int i, float *out) {
   alignas(16) Plain v = *(Plain *)&tile[i];
   *out = v.x * v.y + v.z * v.w;
 }
+struct Halves { half v[4]; };
+KERNEL cast_from_better_aligned(const double *in, Block *block, int i) {
+  *(Halves *)&block->bytes[i] = reinterpret_cast<const Halves &>(*in);
+}
 KERNEL read_packed(const Packed *p, int i, int *out, float4 *vector) { *out = p->number + p->numbers[i], *vector = p->vector; }
 KERNEL read_unaligned(const Block *block, float4 *out, int i) { __builtin_memcpy(out, &block->bytes[i], sizeof *out); }
 
