@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from offload.ir import (
@@ -119,8 +120,8 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
     ir = _read(inputs[0])
     llvm.set_fusing(job.fuse)
     llvm.set_options(job.llvm_options)
-    machine = vendor.triple, job.cpu, dialect.features_for(ir, job.features), job.opt
-    target = llvm.machine(*machine)
+    new_machine = partial(llvm.machine, vendor.triple, job.cpu, dialect.features_for(ir, job.features), job.opt)
+    target = new_machine()
     with _faults_of(job.unit):
         ir, managed = _with_managed_variables(ir, vendor.abi.driver_places_managed)
         ir = math_library.supply(ir, math_library.Library(job.libraries, job.vendor == "hip", job.fast_math))
@@ -132,8 +133,6 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         for name, asker in answered.unknown.items()
     ]
     ir = _edited(answered.ir, job)
-    if _is_tuned(job):
-        ir = tuning.prepared(ir)
     if job.opt == 0:
         module = queries.fold_unoptimised(ir, answered.askers | answered.readers, target)
     else:
@@ -166,11 +165,7 @@ def reflect(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = No
         ready = _ready_for_code_generation(optimised, job, target)
         if _is_tuned(job):
             warnings += [f"warning: {job.unit}: {each}" for each in unrolling.unmet_pragmas(optimised)]
-            ready = tuning.finished(ready)
-            if addresses.may_be_short(ready):
-                with llvm.short_addresses():
-                    target = llvm.machine(*machine)
-                ready = addresses.with_layout_of(target, ready)
+            ready, target = addresses.shortened(tuning.finished(ready), new_machine)
         if ready != optimised:
             module = llvm.parse(ready)
     variables = symbols.variables(module)
@@ -211,6 +206,8 @@ def _edited(ir: str, job: Reflect) -> str:
     if job.vendor == "cuda":
         ir = edits.resolve_aliases(ir)
         ir = assembly.as_volatile_where_impure(ir)
+    if _is_tuned(job):
+        ir = tuning.prepared(ir)
     if job.fast_math:
         ir = edits.approximate_division(ir)
     if not job.precise_sqrt:

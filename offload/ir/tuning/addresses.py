@@ -1,7 +1,7 @@
 """Gives shared memory 32-bit addresses, and shared and local arrays the alignment of a wide access."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from offload.ir import llvm, syntax
 from offload.ir.editing import Function, Module, Variable
@@ -18,20 +18,25 @@ _WIDTH_SHOWS = re.compile(
 _COPIED = re.compile(r'(?=.* byval\()(?!.*(?: readonly | readnone |"nvvm\.grid_constant"))')
 _SHARED_AGGREGATE = re.compile(r"(\n@.* addrspace\(3\) global [\[%].* (?:undef|poison),.* align )([1248])\b")
 _LOCAL_ARRAY = re.compile(rf"^(%{NAME} = alloca (?![a-z]+\d*, align).*, align )(\d+)")  # or a struct
-_WIDEST = 16
+WIDEST = 16  # bytes in one access
 _MOST_SHARED = 48 * 1024  # bytes of a kernel's variables
 
 
-def may_be_short(ir: str) -> bool:
-    """For optimised IR. LLVM would shorten the stack's addresses too, and ptxas could then no longer do without it."""
+def shortened(ir: str, new_machine: Callable[[], llvm.Machine]) -> tuple[str, llvm.Machine]:
+    """Optimised IR, with 32-bit addresses if it may have them, and the machine that generates its code."""
+    if not _may_be_short(ir):
+        return ir, new_machine()
+    with llvm.short_addresses():
+        target = new_machine()
+    return re.sub(r'(?m)^target datalayout = ".*"', f'target datalayout = "{target.target_data}"', ir, count=1), target
+
+
+def _may_be_short(ir: str) -> bool:
+    """LLVM would shorten the stack's addresses too, and ptxas could then no longer do without it."""
     if " addrspace(3) global " not in ir or " = alloca " in ir or _WIDTH_SHOWS.search(ir):
         return False
     holders = (each for each in Module(ir).definitions if " byval(" in each.header) if " byval(" in ir else ()
     return all(each.is_kernel and not any(map(_COPIED.match, each.parameters.values())) for each in holders)
-
-
-def with_layout_of(target: llvm.Machine, ir: str) -> str:
-    return re.sub(r'(?m)^target datalayout = ".*"', f'target datalayout = "{target.target_data}"', ir, count=1)
 
 
 def align_shared_arrays(ir: str) -> str:
@@ -39,8 +44,8 @@ def align_shared_arrays(ir: str) -> str:
 
     def align(line: re.Match[str]) -> str:
         name = line[0][1:].partition(" = ")[0]
-        may_move = sizes[name] and sizes[name] % _WIDEST == 0 and name not in crowded
-        return f"{line[1]}{_WIDEST if may_move else line[2]}"
+        may_move = sizes[name] and sizes[name] % WIDEST == 0 and name not in crowded
+        return f"{line[1]}{WIDEST if may_move else line[2]}"
 
     if not _SHARED_AGGREGATE.search(ir):
         return ir
@@ -54,7 +59,7 @@ def _without_room_for_padding(ir: str, sizes: dict[str, int]) -> set[str]:
     """The variables of each kernel that padding could take past the limit."""
 
     def is_crowded(names: Iterable[str]) -> bool:
-        return sum(round_up(sizes[name], _WIDEST) for name in names) > _MOST_SHARED
+        return sum(round_up(sizes[name], WIDEST) for name in names) > _MOST_SHARED
 
     if not is_crowded(sizes):
         return set()
@@ -79,7 +84,7 @@ def align_local_arrays(function: Function) -> bool:
     changed = False
     for block in function.blocks if " = alloca " in function.body else ():
         aligned = [
-            _LOCAL_ARRAY.sub(lambda old: f"{old[1]}{max(int(old[2]), _WIDEST)}", each) for each in block.instructions
+            _LOCAL_ARRAY.sub(lambda old: f"{old[1]}{max(int(old[2]), WIDEST)}", each) for each in block.instructions
         ]
         changed |= aligned != block.instructions
         block.instructions = aligned

@@ -13,8 +13,8 @@ from offload.ir import syntax
 from offload.ir.editing import Function, Module
 from offload.ir.parameters import Layouts
 from offload.ir.text import NAME
+from offload.ir.tuning.addresses import WIDEST
 
-_WIDEST = 16
 _CAST = "addrspacecast (ptr addrspace("
 _VARIABLE = rf"addrspacecast \(ptr addrspace\(\d\) (@{NAME}) to ptr\)"
 _ADDRESS = rf"%{NAME}|{_VARIABLE}|getelementptr [a-z ]*\(i8, ptr {_VARIABLE}, i64 (-?\d+)\)"
@@ -68,7 +68,7 @@ class _Divisors:
                 rules[value] = self._rule(value)
                 pending += rules[value].operands
         order = [*(each for each in rules if each[0] != "%"), *filter(rules.__contains__, self._definitions)]
-        divisors, is_falling = dict.fromkeys(rules, 1) | dict.fromkeys(order, _WIDEST), True
+        divisors, is_falling = dict.fromkeys(rules, 1) | dict.fromkeys(order, WIDEST), True
         while is_falling:
             is_falling = False
             for value in order:
@@ -83,7 +83,7 @@ class _Divisors:
             return _Rule(lambda _: divisor)
         definition = self._definitions.get(value, "").partition(" = ")[2]
         if element := _ELEMENT.match(definition):
-            step = math.gcd(self._size(element[1]) or 1, _WIDEST)
+            step = math.gcd(self._size(element[1]) or 1, WIDEST)
             return _Rule(lambda each: min(each[0], each[1] * step), element.group("base", "index"))
         if binary := _BINARY.match(definition):
             if binary[1] == "shl":
@@ -98,8 +98,8 @@ class _Divisors:
 
     def _of_constant(self, value: str) -> int:
         if re.fullmatch(r"-?\d+", value):
-            return math.gcd(int(value), _WIDEST)
+            return math.gcd(int(value), WIDEST)
         address = _CONSTANT_ADDRESS.fullmatch(value)
         if not address or not (variable := self._module.variables.get(address[1] or address[2])):
             return 1
-        return math.gcd(int(variable.attribute("align") or 1), int(address[3] or 0), _WIDEST)
+        return math.gcd(int(variable.attribute("align") or 1), int(address[3] or 0), WIDEST)

@@ -13,10 +13,9 @@ from offload.ir import text
 from offload.ir.calls import Call
 from offload.ir.editing import Function, Module
 from offload.ir.text import NAME
-from offload.ir.tuning.addresses import align_local_arrays, is_local_array
+from offload.ir.tuning.addresses import WIDEST, align_local_arrays, is_local_array
 
 MOVES_MEMORY = re.compile(r"(?:tail )?call void @llvm\.mem(cpy|move|set)\.")
-_WIDEST = 16
 _TYPES = {1: "i8", 2: "i16", 4: "i32", 8: "<2 x i32>", 16: "<4 x i32>"}
 _MOST_IN_FLIGHT = 16  # pieces that are loaded before the first is stored
 _MOST_IN_LINE = 128  # pieces, beyond which there is a loop
@@ -50,12 +49,12 @@ def _with_whole_write_backs(function: str) -> str:
 
 
 def _pieces_in_line(prefix: str, target: str, source: str, size: int, metadata: str) -> Iterator[str]:
-    for offset in range(0, size, _WIDEST):
+    for offset in range(0, size, WIDEST):
         name = f"{prefix}.{offset}"
         yield f"\n  {name}.from = getelementptr inbounds i8, ptr {source}, i64 {offset}"
         yield f"\n  {name}.to = getelementptr inbounds i8, ptr {target}, i64 {offset}"
-        yield f"\n  {name} = load <4 x i32>, ptr {name}.from, align {_WIDEST}{metadata}"
-        yield f"\n  store <4 x i32> {name}, ptr {name}.to, align {_WIDEST}{metadata}"
+        yield f"\n  {name} = load <4 x i32>, ptr {name}.from, align {WIDEST}{metadata}"
+        yield f"\n  store <4 x i32> {name}, ptr {name}.to, align {WIDEST}{metadata}"
 
 
 def alignment_of(argument: str) -> int:
@@ -102,8 +101,8 @@ def widen(function: Function, module: Module) -> bool:
         kind = argument[: argument.index(")") + 1] if argument.startswith("ptr addrspace(") else "ptr"
         base, offset = base_and_offset(argument.rpartition(" ")[2], definitions)
         if not is_local_array(definitions.get(base, "")):
-            return _Side(kind, min(alignment_of(argument), _WIDEST))
-        return _Side(kind, math.gcd(offset, _WIDEST), is_local=True)
+            return _Side(kind, min(alignment_of(argument), WIDEST))
+        return _Side(kind, math.gcd(offset, WIDEST), is_local=True)
 
     for block in function.blocks:
         for index, instruction in enumerate(block.instructions):
