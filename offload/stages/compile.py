@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from offload.ir.dialect import with_index_variables
 from offload.ir.text import without_source_locations
 from offload.jobs import Command, Compile, ImportIr, Link
 from offload.model import Argv, OffloadError
@@ -14,7 +15,6 @@ from offload.stages.mends.files import Files
 from offload.stages.mends.host_code import with_traps
 from offload.stages.readings import Reading, compile_for_amd
 from offload.stages.running import Run, ToolFailed, temporary_suffix, write_file
-from offload.vendors.dialect import with_index_variables
 
 # One mend may uncover the need for another, but seldom for more than a few rounds.
 _MOST_ATTEMPTS = 12

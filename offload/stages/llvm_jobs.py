@@ -10,6 +10,7 @@ from offload.ir import (
     assembly,
     atomics,
     culprits,
+    dialect,
     edits,
     in_place,
     llvm,
@@ -30,7 +31,7 @@ from offload.jobs import DeviceLink, ImportIr, Reflect, Rewrite, SurveySource
 from offload.model import OffloadError
 from offload.stages import results
 from offload.stages.results import Culprit, Origins, Reflected, SourceSurvey, Symbols, TargetSurvey, Undefined
-from offload.vendors import VENDORS, dialect
+from offload.vendors import VENDORS
 
 host_object = llvm.host_object
 
