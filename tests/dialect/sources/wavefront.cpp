@@ -33,6 +33,12 @@ static int __builtin_amdgcn_ds_bpermute(int address, int value) {
   int lane = address / 4 % LANES;
   return active[lane] ? visible[lane] : 0;
 }
+template <unsigned Bits> static unsigned add_distances(unsigned x, unsigned y, unsigned sum) {
+  for (unsigned mask = (1u << Bits) - 1; x || y; x >>= Bits, y >>= Bits) sum += abs(int(x & mask) - int(y & mask));
+  return sum;
+}
+#define __builtin_amdgcn_sad_u8 add_distances<8>
+#define __builtin_amdgcn_sad_u16 add_distances<16>
 static void __syncthreads() { meet(0); }
 #define __builtin_amdgcn_fence(...)
 #define __builtin_amdgcn_wave_barrier()
