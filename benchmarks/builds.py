@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from offload.plan.vendor import RUNTIME_DIR
 from offload.toolchain.find import Finder
-from offload.vendors.base import RUNTIME_DIR
 from tools.dev_tools import BUNDLER, CLASSIC_CUDA, NVCC
 
 JOBS = f"-j{len(os.sched_getaffinity(0))}"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
+from offload.clang import lowering as llvm_jobs
 from offload.jobs import EMIT_IR, Rewrite
-from offload.stages import llvm_jobs
 from offload.stages.results import TargetSurvey
 from offload.toolchain.find import Finder
 

@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from offload.release.read import describe_bytes
+from offload.binary.read import describe_bytes
 from tests.support import ROOT, Project, contents, run, run_recorded
 from tests.support.images import section
 from tests.support.programs import CLANGD, VENDORS, attempt, has_gpu, needs_gpu

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from offload.vendors.meaning import AS_WRITTEN, on_the_device
+from offload.clang.meaning import AS_WRITTEN, on_the_device
 from tests.support import Project, contents, run, run_recorded, twins
 from tests.support.images import code_object, plain_names, section
 from tests.support.programs import BUNDLER, CUOBJDUMP, toolchain

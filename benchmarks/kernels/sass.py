@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.kernels.model import Access, Counts, Direction, Space
-from offload.release.read import describe_file
+from offload.binary.read import describe_file
 from tests.support.programs import CUOBJDUMP, run
 
 _ACCESSES: dict[str, tuple[Space, Direction]] = {

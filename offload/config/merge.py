@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from offload.config import archs, schema
+from offload.config import schema
+from offload.gpus import archs
 from offload.model import OffloadError, VendorName, suggestion
 
 DEFAULT_PROFILE = "release"

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 
-from offload.config import archs
 from offload.config.nvcc_flags import without_nvcc_flags
+from offload.gpus import archs
 
 
 def _text(value: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from offload.config.archs import combine
+from offload.gpus.archs import combine
 from offload.model import Arch, OffloadError
 from offload.plan import graph, linking
 from offload.plan.context import Context
@@ -30,9 +30,9 @@ def device_link(context: Context, used: Sequence[Product]) -> Consumed:
     libraries = graph.to_device_link(used, calls_into_them=False)
     units = []
     if libraries:
-        modules = [module for library in libraries for module in library.modules]
+        members = [member for library in libraries for member in library.members]
         archs = shared_archs([product for product in used if product.unlinked], libraries)
-        units.append(linking.linked_unit(context, vendor, label, stem, None, used, modules, archs))
+        units.append(linking.linked_unit(context, vendor, label, stem, None, used, members, archs))
     checks = linking.check_step(context, vendor, label, stem, used, units, libraries)
     return Consumed(tuple(unit.object for unit in units), tuple(checks))
 
@@ -46,7 +46,7 @@ def shared_archs(users: Sequence[Product], libraries: Sequence[Product]) -> tupl
         for user in users
         for arch in user.variant.archs
         if all(offered(other, arch) for other in users)
-        and all(device_step(each.modules[0], arch) for each in libraries)
+        and all(device_step(each.members[0], arch) for each in libraries)
     )
     if not archs:
         lists = [f"  {user.name}: {', '.join(map(str, user.variant.archs))}" for user in users]

@@ -10,9 +10,9 @@ from typing import NamedTuple, Protocol
 
 from offload.config.merge import Item
 from offload.model import Argv, PlatformName, Step, VendorName, unique
+from offload.plan.vendor import Platform, Vendor
 from offload.toolchain.kits import HostCompiler, Tool, Toolchain
 from offload.vendors import VENDORS
-from offload.vendors.base import Platform, Vendor
 
 # Compilers and linkers read these, so they are part of a result.
 _READ_BY_TOOLS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "SOURCE_DATE_EPOCH")

@@ -13,7 +13,7 @@ from offload.plan.graph import Product
 from offload.plan.manifests import manifest_step
 
 
-def _members(archive: Product) -> list[str]:
+def _archived(archive: Product) -> list[str]:
     held = (file for library in archive.holds for file in library.objects)
     return [*(unit.object for unit in archive.units), *archive.objects, *held]
 
@@ -63,14 +63,14 @@ class Finisher:
 
     def _archive(self) -> None:
         product, ar = self.product, self.context.ar
-        members = _members(product)
+        members = _archived(product)
         if product.unlinked[:1] == (product,):
-            members += [module.host for module in product.modules if module.host]
+            members += [member.host for member in product.members if member.host]
         output = self._output(f"lib{product.name}.a")
         job = Command((ar.path, "qcsD", output, *map(as_argument, members)), output)
         # With no user of an rdc library in the build, nothing else would compile its device code.
         after = tuple(
-            step.outputs[0] for module in product.modules for step in module.device.values() if not product.units
+            step.outputs[0] for member in product.members for step in member.device.values() if not product.units
         )
         after += tuple(file for library in product.libraries for file in library.files)
         self._add(Step("archive", "", job, tuple(members), (output,), (ar.identity,), after=after))
@@ -87,7 +87,7 @@ class Finisher:
         objects = [*(unit.object for unit in product.units), *product.objects]
         if self.variant.kind == "shared" and not self.variant.sources:
             # Nothing would refer to the archives' members, so the linker would take none.
-            objects += unique(file for dep in product.deps if dep.is_archive for file in _members(dep))
+            objects += unique(file for dep in product.deps if dep.is_archive for file in _archived(dep))
         if not objects and not product.libraries:
             raise OffloadError(
                 f"{self.variant.place}: every source is skipped for {self.vendor.name}, so there is nothing to link.\n"

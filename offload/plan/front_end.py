@@ -7,14 +7,14 @@ from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
+from offload.clang import meaning
 from offload.config.merge import Item, Settings
 from offload.jobs import EMIT_IR, Compile, ImportIr
 from offload.model import Arch, Argv, OffloadError, Search, Step, unique
-from offload.plan.arch_list import with_arch_list
 from offload.plan.context import Context, Foreign, as_argument, work_name
 from offload.plan.sources import Source, Variant
-from offload.vendors import meaning
-from offload.vendors.base import PRELUDE, RUNTIME_DIR, Platform, Vendor
+from offload.plan.vendor import PRELUDE, RUNTIME_DIR, Platform, Vendor
+from offload.vendors.cuda.arch_list import with_arch_list
 from offload.vendors.dialect import LENIENT
 
 _PREPROCESSOR_FLAG = re.compile(r"-D|-U|-I|-isystem")
@@ -33,7 +33,7 @@ class Exports(NamedTuple):
     defines: Mapping[str, str | int | float] = {}
 
 
-class Module(NamedTuple):
+class Member(NamedTuple):
     """One source's device code, and the host object that goes with it."""
 
     target: str
@@ -168,14 +168,14 @@ class FrontEnd:
         """CXX's standard library."""
         return tuple(flag for folder in self._context.cxx.library_includes for flag in ("-stdlib++-isystem", folder))
 
-    def module(self, source: Source, with_host: bool) -> Module:
+    def member(self, source: Source, with_host: bool) -> Member:
         stem = self._stem(source)
         compile_device = self._import_ir if source.language == "ir" else self._pass
         device = {arch.name: compile_device(source, arch, f"{stem}.{arch.name}.ll") for arch in source.archs}
         self._context.steps.extend(device.values())
         has_host = with_host and source.language == "gpu"
         host = self._add_host_code(source, self._pass(source, None, f"{stem}.host.o")) if has_host else None
-        return Module(self._variant.name, source, stem, host, device)
+        return Member(self._variant.name, source, stem, host, device)
 
     def _identifier(self, source: Source) -> str:
         return sha256(os.fsencode(f"{self._variant.name}\0{source.path}")).hexdigest()[:16]

@@ -8,11 +8,11 @@ from functools import cached_property
 from offload.jobs import Compile
 from offload.model import Arch, OffloadError, Witness, unique
 from offload.plan.context import Context
-from offload.plan.front_end import Exports, FrontEnd, Module
+from offload.plan.front_end import Exports, FrontEnd, Member
 from offload.plan.sources import Variant
 from offload.plan.units import Unit, device_step
+from offload.plan.vendor import Platform, Vendor
 from offload.vendors import BARE_VENDORS
-from offload.vendors.base import Platform, Vendor
 
 
 @dataclass(eq=False)
@@ -22,7 +22,7 @@ class Product:
     variant: Variant
     deps: Sequence["Product"]
     context: Context
-    modules: list[Module] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
     objects: list[str] = field(default_factory=list)  # of its plain sources
     units: list[Unit] = field(default_factory=list)
     holds: Sequence["Product"] = ()  # the rdc libraries that are device-linked into its last unit
@@ -85,7 +85,7 @@ class Product:
         """The rdc libraries, this one among them, that what depends on it must device-link."""
         if self.links_device_code:
             return ()
-        own = [self] if self.variant.settings.rdc and self.modules else []
+        own = [self] if self.variant.settings.rdc and self.members else []
         return unique((*own, *(library for dep in self.deps for library in dep.unlinked)))
 
 
@@ -147,7 +147,7 @@ def chosen_runtime(products: Iterable[Product], default: str) -> str:
 def require_archs(user: str, place: str, archs: Iterable[Arch], libraries: Iterable[Product]) -> None:
     for library in libraries:
         for arch in archs:
-            if not device_step(library.modules[0], arch):
+            if not device_step(library.members[0], arch):
                 raise OffloadError(
                     f"{place}: {user} is built for {arch.name}, and its rdc dependency {library.name} is not.\n"
                     f"Add {arch.name} to the archs of {library.name}, or drop it from {user}."
@@ -166,12 +166,12 @@ def coverage_warnings(product: Product) -> Iterator[str]:
 
 
 def witnesses(
-    product: Product | None, deps: Sequence[Product], unit: Sequence[Module], arch: Arch
+    product: Product | None, deps: Sequence[Product], unit: Sequence[Member], arch: Arch
 ) -> Iterator[Witness]:
     """The sources outside `unit` that a user may have expected it to reach."""
     reachable = {library for dep in deps for library in dep.unlinked}
     libraries = link_order(deps)
-    inside = {module.stem for module in unit}
+    inside = {member.stem for member in unit}
     user = unit[0].target if unit else ""
     for other in (*([product] if product else []), *libraries):
         holder = next((each for each in libraries if other in each.holds or each is other), other)
@@ -189,9 +189,9 @@ def witnesses(
         else:
             lacking = [each.name for each in (product, other) if each and not each.variant.settings.rdc]
             advice = f"rdc = true is missing: set it on {' and '.join(lacking)}"
-        for module in other.modules:
-            step = device_step(module, arch) or next(iter(module.device.values()))
-            if module.stem not in inside:
+        for member in other.members:
+            step = device_step(member, arch) or next(iter(member.device.values()))
+            if member.stem not in inside:
                 job = step.job
                 argv = (*job.argv, *job.own_flags, *step.macro_flags, job.source) if isinstance(job, Compile) else ()
                 yield Witness(step.inputs[0], step.outputs[0], argv, advice)

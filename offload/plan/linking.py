@@ -13,10 +13,10 @@ from offload.jobs import CheckLink
 from offload.model import Arch, OffloadError, Step, unique
 from offload.plan import graph
 from offload.plan.context import Context
-from offload.plan.front_end import Module
+from offload.plan.front_end import Member
 from offload.plan.graph import Product
 from offload.plan.units import Unit, agreed_settings
-from offload.vendors.base import Platform, Vendor
+from offload.plan.vendor import Platform, Vendor
 
 _SYSTEM_LIB_DIRS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
 _COVERAGE_FLAGS = frozenset({"--coverage", "-coverage", "-fprofile-arcs"})
@@ -24,7 +24,7 @@ LIBRARY_FLAG = re.compile("-l")
 FOLDER_FLAG = re.compile("-L")
 
 
-class Library(NamedTuple):
+class LinkItem(NamedTuple):
     """An entry of a link line: a file, or a name to search for."""
 
     text: str
@@ -32,7 +32,7 @@ class Library(NamedTuple):
 
 
 class LinkLine(NamedTuple):
-    libraries: tuple[Library, ...]
+    libraries: tuple[LinkItem, ...]
     search_dirs: tuple[str, ...]
     run_dirs: tuple[str, ...]  # searched when the program starts
     private_dirs: tuple[str, ...]  # libraries that a package must bring along
@@ -49,7 +49,7 @@ def link_line(
 
     # A standalone library's archive stands in for those that it holds, wherever they would have stood.
     holders = {held: each for each in libraries if each.variant.kind == "static" for held in each.holds}
-    files = [Library((each if each in linked else holders.get(each, each)).files[0], True) for each in libraries]
+    files = [LinkItem((each if each in linked else holders.get(each, each)).files[0], True) for each in libraries]
     # Reached only at that later place, the holder would find its own dependencies passed already.
     files += files if holders.keys() & {library for dep in deps for library in dep.unlinked} else []
 
@@ -86,7 +86,7 @@ def link_line(
         each for each in (*others, *context.host.lib_paths, *vendor.shipped_dirs) if each not in _SYSTEM_LIB_DIRS
     )
     beside = [file for each in libraries for file in each.files[1:]]
-    line = (*files, *named, *(Library(name, False) for name in system))
+    line = (*files, *named, *(LinkItem(name, False) for name in system))
     return LinkLine(line, unique(search_dirs), unique(run_dirs), unique(private_dirs), flags, tuple(beside))
 
 
@@ -115,19 +115,19 @@ def _is_shared(path: str) -> bool:
     return ".so." in os.path.basename(path) + "."
 
 
-def _library(context: Context, vendor: Platform, item: Item) -> Library:
+def _library(context: Context, vendor: Platform, item: Item) -> LinkItem:
     text = str(item.value)
     if (
         isinstance(item.value, PurePath)
         or "/" in text
         or (text.endswith((".a", ".o", ".so")) and context.files.exists(item.path))
     ):
-        return Library(context.files.locate(context.files.expand(item._replace(value=PurePath(text)))[0]), True)
+        return LinkItem(context.files.locate(context.files.expand(item._replace(value=PurePath(text)))[0]), True)
     if text.startswith("-"):
         raise OffloadError(
             f'{item.place}: "{text}" is a flag.\nWrite a library\'s bare name here, and flags in link_flags.'
         )
-    return Library(f":{text}" if text.endswith(".a") or _is_shared(text) else vendor.library_for(text), False)
+    return LinkItem(f":{text}" if text.endswith(".a") or _is_shared(text) else vendor.library_for(text), False)
 
 
 def run_path(folder: str, product_dir: str) -> str:
@@ -151,17 +151,17 @@ def linked_unit(
     stem: str,
     own: Product | None,
     deps: Sequence[Product],
-    modules: Sequence[Module],
+    members: Sequence[Member],
     archs: Sequence[Arch],
-    borrowed: Sequence[Module] = (),
+    borrowed: Sequence[Member] = (),
 ) -> Unit:
-    """Device-links `modules`. The linking target's numerics count only if it sets rdc."""
+    """Device-links `members`. The linking target's numerics count only if it sets rdc."""
     takes_part = own is not None and (own.variant.settings.rdc or own.variant.kind in ("fatbin", "kernels"))
-    settings = agreed_settings(own.variant.settings if own and takes_part else None, modules)
+    settings = agreed_settings(own.variant.settings if own and takes_part else None, members)
     if own and not takes_part:
         settings = _with_back_end_of(own.variant.settings, settings)
-    witnesses = partial(graph.witnesses, own, deps, modules)
-    return Unit(context, vendor, label, stem, modules, archs, settings, True, witnesses, borrowed=borrowed)
+    witnesses = partial(graph.witnesses, own, deps, members)
+    return Unit(context, vendor, label, stem, members, archs, settings, True, witnesses, borrowed=borrowed)
 
 
 def _with_back_end_of(linker: Settings, settings: Settings) -> Settings:

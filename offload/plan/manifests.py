@@ -31,7 +31,7 @@ def manifest_step(product: Product, folder: str) -> Step:
     units = [*product.units, *product.launched_units]
     kits = (vendor, *(unit.vendor for unit in product.launched_units))
     tools: dict[str, str] = {kit.name: ".".join(map(str, kit.version)) for kit in kits if kit.version}
-    tools |= {"clang": context.toolchain.clang.version} if product.modules or units else {}
+    tools |= {"clang": context.toolchain.clang.version} if product.members or units else {}
     fields = {
         "target": product.name,
         "kind": variant.kind,

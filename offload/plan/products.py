@@ -5,11 +5,12 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
+from offload.managed import plan as managed
 from offload.model import Arch, OffloadError, unique
-from offload.plan import graph, linking, managed
+from offload.plan import graph, linking
 from offload.plan.context import Context
 from offload.plan.finishing import Finisher
-from offload.plan.front_end import FrontEnd, Module
+from offload.plan.front_end import FrontEnd, Member
 from offload.plan.graph import Product
 from offload.plan.sources import DEVICE_LANGUAGES, Variant
 from offload.plan.units import Unit
@@ -35,40 +36,40 @@ def _plan_sources(product: Product) -> None:
     front_end = product.front_end(variant.settings.rdc)
     for source in variant.sources:
         if source.language in DEVICE_LANGUAGES:
-            product.modules.append(front_end.module(source, with_host=True))
+            product.members.append(front_end.member(source, with_host=True))
         else:
             product.objects.append(front_end.plain(source))
     if front_end.to_rewrite:
         managed.plan_rewrites(product, front_end)
     if not variant.settings.rdc:
-        product.units += [_own_unit(product, module) for module in product.modules]
+        product.units += [_own_unit(product, member) for member in product.members]
     if product.links_device_code:
         device_link(product)
 
 
 def device_link(product: Product) -> None:
     """Adds the unit that holds the product's rdc code, and that of its dependencies."""
-    own = product.modules if product.variant.settings.rdc else []
+    own = product.members if product.variant.settings.rdc else []
     product.holds = graph.to_device_link(product.deps, calls_into_them=bool(own))
-    theirs = [module for library in product.holds for module in library.modules]
+    theirs = [member for library in product.holds for member in library.members]
     if own or theirs:
         product.units.append(_linked_unit(product, [*own, *theirs], theirs if product.variant.kind == "static" else ()))
 
 
-def _own_unit(product: Product, module: Module) -> Unit:
-    source, vendor = module.source, product.vendor
-    witnesses = partial(graph.witnesses, product, product.deps, [module])
-    label = f"{module.target}: {source.path}"
-    unit = Unit(product.context, vendor, label, module.stem, [module], source.archs, source.settings, False, witnesses)
+def _own_unit(product: Product, member: Member) -> Unit:
+    source, vendor = member.source, product.vendor
+    witnesses = partial(graph.witnesses, product, product.deps, [member])
+    label = f"{member.target}: {source.path}"
+    unit = Unit(product.context, vendor, label, member.stem, [member], source.archs, source.settings, False, witnesses)
     return unit if source.archs == product.variant.archs else dataclasses.replace(unit, is_narrowed=True)
 
 
-def _linked_unit(product: Product, modules: Sequence[Module], borrowed: Sequence[Module] = ()) -> Unit:
+def _linked_unit(product: Product, members: Sequence[Member], borrowed: Sequence[Member] = ()) -> Unit:
     context, variant = product.context, product.variant
     # No source's intermediate files have a plus in their names.
     stem = os.path.join(product.work_dir, "+linked")
     return linking.linked_unit(
-        context, product.vendor, product.name, stem, product, product.deps, modules, variant.archs, borrowed
+        context, product.vendor, product.name, stem, product, product.deps, members, variant.archs, borrowed
     )
 
 
@@ -98,19 +99,19 @@ def _plan_module(product: Product) -> None:
                 "Give this source a target of its own."
             )
     front_end = product.front_end(linked)
-    product.modules += [front_end.module(source, with_host=False) for source in variant.sources]
+    product.members += [front_end.member(source, with_host=False) for source in variant.sources]
     libraries = graph.to_device_link(product.deps, calls_into_them=True) if settings.rdc else []
-    if modules := [*product.modules, *(module for library in libraries for module in _lent(library, product))]:
-        product.units.append(_linked_unit(product, modules) if linked else _own_unit(product, modules[0]))
+    if members := [*product.members, *(member for library in libraries for member in _lent(library, product))]:
+        product.units.append(_linked_unit(product, members) if linked else _own_unit(product, members[0]))
 
 
-def _lent(library: Product, user: Product) -> Sequence[Module]:
-    """An rdc library's modules. A `kernels` target compiles their sources again, as it does its own."""
+def _lent(library: Product, user: Product) -> Sequence[Member]:
+    """An rdc library's members. A `kernels` target compiles their sources again, as it does its own."""
     if user.variant.kind != "kernels":
-        return library.modules
+        return library.members
     variant, work = library.variant._replace(kind="kernels"), os.path.join(user.work_dir, f"+{library.name}")
     front_end = FrontEnd(user.context, variant, user.platform, work, library.exports, relocatable=True)
-    return [front_end.module(module.source, with_host=False) for module in library.modules]
+    return [front_end.member(member.source, with_host=False) for member in library.members]
 
 
 def _archs_for_format(product: Product, archs: Sequence[Arch]) -> list[Arch]:

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from offload.config import archs as grammar
 from offload.config import schema
 from offload.config.merge import Declaration, Item, Layer, Settings, for_vendor
+from offload.gpus import archs as grammar
 from offload.model import VENDOR_NAMES, Arch, OffloadError, PlatformName, VendorName
 from offload.plan.context import Context
 from offload.vendors.cuda.targets import all_major

@@ -11,8 +11,8 @@ from offload.config.merge import Settings
 from offload.jobs import AssembleAmd, AssemblePtx, Describe, DeviceLink, Embed, Reflect, Register
 from offload.model import Arch, Job, OffloadError, Step, Witness
 from offload.plan.context import Context
-from offload.plan.front_end import Module
-from offload.vendors.base import Vendor
+from offload.plan.front_end import Member
+from offload.plan.vendor import Vendor
 
 Witnesses = Callable[[Arch], Iterator[Witness]]
 _MUST_AGREE = {"fast_math": "fast_math", "ftz": "flushes_denormals", "precise_sqrt": "exact_sqrt"}
@@ -29,18 +29,18 @@ class _ForArch:
         return self.witnesses(self.arch)
 
 
-def device_step(module: Module, arch: Arch) -> Step | None:
+def device_step(member: Member, arch: Arch) -> Step | None:
     """IR for a plain processor links into any of its variants."""
-    return module.device.get(arch.name) or module.device.get(arch.processor)
+    return member.device.get(arch.name) or member.device.get(arch.processor)
 
 
-def agreed_settings(own: Settings | None, modules: Sequence[Module]) -> Settings:
+def agreed_settings(own: Settings | None, members: Sequence[Member]) -> Settings:
     """The linking target's settings, once all that is linked agrees with them."""
-    sides = list({id(module.source.settings): (module.source.settings, module) for module in modules}.values())
+    sides = list({id(member.source.settings): (member.source.settings, member) for member in members}.values())
     first = own or sides[0][0]
 
     def side(settings: Settings, key: str, value: object) -> str:
-        owner = next((f"{module.target} ({module.source.path})" for each, module in sides if each is settings), None)
+        owner = next((f"{member.target} ({member.source.path})" for each, member in sides if each is settings), None)
         where = settings.places.get(key) or settings.places.get("fast_math") or "the default"
         return f"  {owner or 'the linking target'} has {str(value).lower()}, from {where}"
 
@@ -72,14 +72,14 @@ class Unit:
     vendor: Vendor
     label: str
     stem: str
-    modules: Sequence[Module]
+    members: Sequence[Member]
     archs: Sequence[Arch]
     settings: Settings
     linked: bool
     witnesses: Witnesses
     is_narrowed: bool = False  # by its source's own `archs`
     is_loose: bool = False  # ships as a file for each image
-    borrowed: Sequence[Module] = ()  # those of `modules` that another unit of the program may hold too
+    borrowed: Sequence[Member] = ()  # those of `members` that another unit of the program may hold too
     whole: "Unit | None" = None  # whose images this one picks from
     _parts: dict[tuple[Arch, ...], "Unit"] = field(default_factory=dict)
 
@@ -140,9 +140,9 @@ class Unit:
 
     def _reflect(self, arch: Arch) -> str:
         settings, tools = self.settings, (self.context.toolchain.llvmlite.identity,)
-        inputs = tuple(step.outputs[0] for module in self.modules if (step := device_step(module, arch)))
+        inputs = tuple(step.outputs[0] for member in self.members if (step := device_step(member, arch)))
         if self.linked:
-            members = tuple((module.target, module.source.path) for module in self.modules)
+            members = tuple((member.target, member.source.path) for member in self.members)
             outputs = self._file(arch, "ll"), self._file(arch, "origins.json")
             self._add("device-link", DeviceLink(self.label, members), inputs, *outputs, arch=arch, tools=tools)
             inputs = outputs
@@ -190,8 +190,8 @@ class Unit:
         """Its part of a manifest. A node of its own, so that an edit describes one unit again and not all."""
         is_ptxas = self.vendor.code_format == "cubin"
         spills = {arch.name: self._file(arch, "spills.json") for arch in self.archs if arch.code and is_ptxas}
-        path = self.modules[0].source.path
-        source = f"{self.modules[0].target}: {os.path.basename(path)}" if os.path.isabs(path) else self.label
+        path = self.members[0].source.path
+        source = f"{self.members[0].target}: {os.path.basename(path)}" if os.path.isabs(path) else self.label
         job = Describe(self.label if self.linked else source, self.is_narrowed, tuple(self.files), spills)
         return self._add("describe", job, (*job.files, *spills.values()), self._own_file("images.json"))
 
@@ -202,8 +202,8 @@ class Unit:
         job = Register(
             vendor=name,
             linker=toolchain.lld.path,
-            hosts={module.host: f"{module.target}: {module.source.path}" for module in self.modules if module.host},
-            borrowed=tuple(module.host for module in self.borrowed if module.host),
+            hosts={member.host: f"{member.target}: {member.source.path}" for member in self.members if member.host},
+            borrowed=tuple(member.host for member in self.borrowed if member.host),
             embed=self._add("embed", Embed(name), [self.fatbin], self._own_file("embed.o"), tools=tools[:1]),
             constructor=self._own_file("register.o"),
             symbols={arch.name: self._file(arch, "symbols.json") for arch in (self.whole or self).archs},

@@ -10,8 +10,8 @@ import click
 from offload.model import Arch, OffloadError
 
 if TYPE_CHECKING:
-    from offload.release.drivers import Version
-    from offload.release.read import Binary
+    from offload.binary.read import Binary
+    from offload.gpus.drivers import Version
     from offload.release.verdict import Verdict
 
 STATUSES = {"code": 0, "ptx": 3, "no": 4}  # 2 is bad input, and 1 a crash
@@ -40,7 +40,8 @@ def inspect(file: str, as_json: bool, gpu: str | None, driver: str | None, full:
       4  it does not run there
       2  the file or an option was refused
     """
-    from offload.release import read, table, verdict
+    from offload.binary import read
+    from offload.release import table, verdict
 
     target, version = _question(gpu, driver)
     with read.opened(file) as binary:
@@ -70,7 +71,8 @@ def inspect(file: str, as_json: bool, gpu: str | None, driver: str | None, full:
 
 
 def _question(gpu: str | None, driver: str | None) -> tuple[Arch | None, "Version | None"]:
-    from offload.release import drivers, verdict
+    from offload.gpus import drivers
+    from offload.release import verdict
 
     if gpu is None:
         if driver is not None:
@@ -86,7 +88,7 @@ def _question(gpu: str | None, driver: str | None) -> tuple[Arch | None, "Versio
 
 def _json(binary: "Binary", details: bool, answer: "Verdict | None") -> Iterator[str]:
     """`Contents`, written a unit at a time, and the verdict."""
-    from offload.release.contents import Contents, as_json
+    from offload.binary.contents import Contents, as_json
 
     yield as_json(Contents(runtimes=binary.runtimes())).removesuffix("]}")
     for index, unit in enumerate(binary.units(details)):

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from offload.binary.contents import Contents, StoredUnit
 from offload.model import PlatformName
-from offload.release.contents import Contents, Unit
 
 
-class ManifestUnit(Unit):
+class ManifestUnit(StoredUnit):
     narrowed: bool = field(
         default=False, metadata={"description": "Its source has `archs` of its own, so it need not run everywhere."}
     )

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from offload.binary.contents import Image, Kernel, Runtime, StoredUnit
+from offload.binary.window import MAX_IMAGES
+from offload.gpus import drivers
 from offload.model import Arch
-from offload.release import drivers
-from offload.release.contents import Image, Kernel, Runtime, Unit
 from offload.release.verdict import Finding, Verdict, runtime_name
-from offload.release.window import MAX_IMAGES
 
 _KINDS = {"code": "machine code", "ptx": "PTX", "ir": "IR", "other": "other"}
 _ANSWERS = {"code": "machine code", "ptx": "compiled from PTX at first start", "no": "no"}
@@ -22,7 +22,7 @@ class Summary:
         self.units = self.images = self.size = self.stored_size = 0
         self._rows: dict[tuple[str, ...], Counter[str]] = {}
 
-    def add(self, unit: Unit) -> Unit:
+    def add(self, unit: StoredUnit) -> StoredUnit:
         self.units += 1
         self.stored_size += unit.stored_size
         for image in unit.images:
@@ -49,7 +49,7 @@ class Summary:
             yield from _aligned(rows, "<<>>><<")
 
 
-def unit_lines(index: int, unit: Unit) -> Iterator[str]:
+def unit_lines(index: int, unit: StoredUnit) -> Iterator[str]:
     yield ""
     yield f"{_unit_name(index, unit.source)}: {unit.vendor}{_ROLES[unit.role]}, {unit.stored_size:,} bytes"
     for image in unit.images:

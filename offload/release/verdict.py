@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 from typing import Literal
 
-from offload.config import archs
+from offload.binary.contents import Image, Record, Role, Runtime, StoredUnit
+from offload.gpus import archs, drivers
+from offload.gpus.drivers import Need, Version
 from offload.model import Arch, unique
-from offload.release import drivers
-from offload.release.contents import Image, Record, Role, Runtime, Unit
-from offload.release.drivers import Need, Version
 from offload.vendors.amdgpu import targets as amd
 from offload.vendors.cuda import targets as nvidia
 
@@ -49,7 +48,9 @@ def parse_gpu(word: str) -> Arch:
     return Arch(arch.processor if arch.vendor == "cuda" else arch.name)
 
 
-def judge(units: Iterable[Unit], gpu: Arch, driver: Version | None = None, runtimes: Sequence[Runtime] = ()) -> Verdict:
+def judge(
+    units: Iterable[StoredUnit], gpu: Arch, driver: Version | None = None, runtimes: Sequence[Runtime] = ()
+) -> Verdict:
     """Without a `driver`, one that is new enough is assumed. The other vendor's units and empty ones don't count."""
     findings = _findings(units, gpu, driver)
     overall = _overall(findings, gpu, driver, [runtime for runtime in runtimes if runtime.vendor == gpu.vendor])
@@ -57,7 +58,7 @@ def judge(units: Iterable[Unit], gpu: Arch, driver: Version | None = None, runti
     return Verdict(**vars(overall), gpu=gpu.name, driver=shown, units=tuple(findings))
 
 
-def _findings(units: Iterable[Unit], gpu: Arch, driver: Version | None) -> list[UnitFinding]:
+def _findings(units: Iterable[StoredUnit], gpu: Arch, driver: Version | None) -> list[UnitFinding]:
     found: list[tuple[Role, bool, UnitFinding]] = []
     for index, unit in enumerate(units):
         if unit.vendor == gpu.vendor:
@@ -73,7 +74,7 @@ def _findings(units: Iterable[Unit], gpu: Arch, driver: Version | None) -> list[
     ]
 
 
-def _is_empty(unit: Unit) -> bool:
+def _is_empty(unit: StoredUnit) -> bool:
     """nvcc adds such a unit to every program, without PTX. Nothing ever asks the driver for its code."""
     nothing = all(image.kernels == () and image.variables == () for image in unit.images)
     return nothing and unit.vendor == "cuda" and unit.role != "relocatable"
@@ -130,7 +131,7 @@ def _conflict(gpu: Arch, driver: Version, runtimes: Sequence[Runtime]) -> str | 
     return None
 
 
-def judge_unit(unit: Unit, gpu: Arch, driver: Version | None = None) -> Finding:
+def judge_unit(unit: StoredUnit, gpu: Arch, driver: Version | None = None) -> Finding:
     """Picks the image that the runtime would, and then asks whether the driver loads it."""
     usable = [image for image in unit.images if image.kind != "other" and Arch(image.arch).vendor == gpu.vendor]
     chosen = nvidia_choice(usable, gpu) if gpu.vendor == "cuda" else _amd_choice(usable, gpu)
@@ -180,7 +181,7 @@ def _amd_choice(images: Sequence[Image], gpu: Arch) -> list[Image]:
     return chosen
 
 
-def _why_none(unit: Unit, gpu: Arch) -> str:
+def _why_none(unit: StoredUnit, gpu: Arch) -> str:
     held = ", ".join(unique(map(image_name, unit.images))) or "no image"
     reason = f"it holds only {held}"
     for arch in (Arch(image.arch) for image in unit.images if Arch(image.arch).vendor == gpu.vendor):

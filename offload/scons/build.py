@@ -15,12 +15,12 @@ import SCons.Node.Alias
 import SCons.Node.FS
 import SCons.Script
 
+from offload.engine.console import Console
+from offload.engine.databases import Databases
+from offload.engine.engine import Engine
+from offload.engine.ledger import Ledger
 from offload.model import OffloadError, Step, unique
-from offload.scons.console import Console
-from offload.scons.databases import Databases
-from offload.scons.engine import Engine
 from offload.scons.files import Node, ProjectFiles
-from offload.scons.ledger import Ledger
 from offload.scons.nodes import BUILDER, StepNode
 from offload.scons.scanner import Scanner
 

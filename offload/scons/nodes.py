@@ -15,10 +15,10 @@ import SCons.Errors
 import SCons.Node
 import SCons.Node.FS
 
+from offload.engine.console import line_of
+from offload.engine.engine import Failed, Task
+from offload.engine.hashes import hash_of
 from offload.model import OffloadError, Step
-from offload.scons.console import line_of
-from offload.scons.contents import hash_of
-from offload.scons.engine import Failed, Task
 from offload.scons.files import Node
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
             contents = (action.get_contents([self], self.sources, self.env) for action in added)
             task = task._replace(actions=hash_of(b"".join(map(bytes, contents))))
         if with_cache and not self.nocache and (cache := self.env.get_CacheDir()).is_enabled():
-            from offload.scons.cache import SharedCache
+            from offload.engine.cache import SharedCache
 
             task = task._replace(cache=SharedCache(cache.path), may_push=not cache.is_readonly())
         return task

@@ -19,15 +19,15 @@ import SCons.Errors
 import SCons.Script
 
 from offload.config.merge import Scope
+from offload.engine.running import replacing, write_file
 from offload.model import OffloadError
 from offload.plan.context import Context
-from offload.plan.project import Planned
+from offload.project import Planned
 from offload.scons import aliases
 from offload.scons.build import Build
-from offload.stages.running import replacing, write_file
 
 if TYPE_CHECKING:
-    from offload.plan.packages import Release
+    from offload.packages.plan import Release
 
 _DEFAULT_TIME = "315532800"  # 1980: tar warns of anything near the epoch
 _SUMS = "SHA256SUMS"
@@ -40,7 +40,7 @@ def declare(env: Any, build: Build, scope: Scope, context: Context, declared: Ma
 
     @functools.cache
     def release() -> "Release":
-        from offload.plan.packages import Packager
+        from offload.packages.plan import Packager
 
         time = os.environ.get("SOURCE_DATE_EPOCH") or context.host.environ.get("SOURCE_DATE_EPOCH") or _DEFAULT_TIME
         if not (time.isascii() and time.isdigit()):

@@ -12,9 +12,9 @@ from pathlib import Path
 import SCons.Node
 import SCons.Node.FS
 
+from offload.engine.reads import HEADER_MACRO, headers_in_defines
 from offload.model import Step
 from offload.scons.files import Node, ProjectFiles
-from offload.scons.reads import HEADER_MACRO, headers_in_defines
 
 _INCLUDE = re.compile(
     rb"(?:^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*(?:include|include_next|import|embed)\b|__has_include\s*\()"

@@ -10,12 +10,12 @@ from typing import Any
 import SCons.Errors
 import SCons.Node
 
+from offload.clang import editors
 from offload.config.merge import Declaration, Scope
 from offload.model import PLATFORM_NAMES, OffloadError, PlatformName, Step
-from offload.plan import editors
 from offload.plan.context import Context, Foreign
 from offload.plan.graph import Product
-from offload.plan.project import Planned, plan
+from offload.project import Planned, plan
 from offload.scons import aliases, publishing
 from offload.scons.build import Build
 from offload.scons.environment import for_shell, host_of

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from offload.clang.mends import edits_for
+from offload.clang.mends.files import MendedFiles
+from offload.clang.mends.host_code import with_traps
+from offload.engine.running import Run, ToolFailed, temporary_suffix, write_file
 from offload.ir.dialect import with_index_variables
 from offload.ir.text import without_source_locations
 from offload.jobs import Command, Compile, ImportIr, Link
 from offload.model import Argv, OffloadError
-from offload.stages.hints import hints
-from offload.stages.mends import edits_for
-from offload.stages.mends.files import Files
-from offload.stages.mends.host_code import with_traps
-from offload.stages.readings import Reading, compile_for_amd
-from offload.stages.running import Run, ToolFailed, temporary_suffix, write_file
+from offload.vendors.amdgpu.hints import hints
+from offload.vendors.amdgpu.readings import Reading, compile_for_amd
 
 # One mend may uncover the need for another, but seldom for more than a few rounds.
 _MOST_ATTEMPTS = 12
@@ -98,8 +98,8 @@ class _Compiler:
         self.files, self._header = self._unmended(), run.step.precompiled
         self.reading = self.header_reading = Reading(self.files.load(self._header.outputs[0]) if self._header else 0)
 
-    def _unmended(self) -> Files:
-        return Files(folder for folder, _ in self._run.step.roots)
+    def _unmended(self) -> MendedFiles:
+        return MendedFiles(folder for folder, _ in self._run.step.roots)
 
     def _argv(self, reading: Reading) -> Argv:
         return (*self._given, f"-D__OFFLOAD_READING__={reading.value}") if reading else self._given

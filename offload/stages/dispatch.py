@@ -8,25 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from offload import jobs
+from offload.binary import bundle_format as bundle
+from offload.clang import back_end_faults
+from offload.clang import entries as register
+from offload.clang.device_pass import compile_device
+from offload.engine.running import Run, ToolFailed, replacing, write_file
 from offload.ir import registration
+from offload.kernels import interface as kernels
+from offload.managed import survey as managed
 from offload.model import OffloadError
-from offload.stages import (
-    back_end_faults,
-    compile,
-    kernels,
-    link_faults,
-    managed,
-    manifests,
-    packages,
-    ptx_version,
-    register,
-    results,
-)
-from offload.stages.device_pass import compile_device
-from offload.stages.hints import NO_HIPBLAS_ADVICE, hints
-from offload.stages.running import Run, ToolFailed, replacing, write_file
+from offload.packages import pack as packages
+from offload.stages import check_link as link_faults
+from offload.stages import compile, results
+from offload.stages import manifest as manifests
 from offload.vendors import VENDORS
-from offload.vendors.amdgpu import bundle
+from offload.vendors.amdgpu.hints import NO_HIPBLAS_ADVICE, hints
+from offload.vendors.cuda import ptx_version
 
 _UNDEFINED_WITH_ARCH_LIST = re.compile(r"(undefined|device symbol) .*(THRUST|CUB)_\w*SM_")
 _NO_CUBLAS = re.compile(r"(cannot find|unable to find library|library not found:) (-l)?cublas\b")

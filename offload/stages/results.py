@@ -14,7 +14,7 @@ class Origins(NamedTuple):
     sources: dict[str, str]  # kernel or variable -> a source that defines it
 
 
-class Symbols(NamedTuple):
+class HeldSymbols(NamedTuple):
     """From `reflect`: what one architecture's image holds."""
 
     kernels: list[str]
@@ -68,12 +68,12 @@ class Culprit(NamedTuple):
 
 class Reflected(NamedTuple):
     code: bytes
-    symbols: Symbols
+    symbols: HeldSymbols
     warnings: list[str]
     undefined: list[Undefined]
 
 
-def dump(result: Origins | Symbols | SourceSurvey | TargetSurvey | UnitSummary) -> bytes:
+def dump(result: Origins | HeldSymbols | SourceSurvey | TargetSurvey | UnitSummary) -> bytes:
     return json.dumps(result._asdict(), sort_keys=True).encode()
 
 

@@ -14,9 +14,9 @@ from offload.toolchain.kits import (
     HIP_LIBRARIES,
     LLVM_MAJOR,
     Clang,
-    Cuda,
+    CudaKit,
     DeviceLibs,
-    Hip,
+    HipKit,
     HostCompiler,
     Tool,
 )
@@ -119,7 +119,7 @@ def _ask_ptxas(probe: Probe, path: str) -> dict[str, Any]:
     }
 
 
-def cuda(root: str) -> Cuda:
+def cuda(root: str) -> CudaKit:
     ptxas = os.path.join(_holding(root, ["bin"], "ptxas"), "ptxas")
     fatbinary = os.path.join(_holding(root, ["bin"], "fatbinary"), "fatbinary")
     include = _holding(root, ("targets/x86_64-linux/include", "include"), "cuda_runtime.h")
@@ -134,7 +134,7 @@ def cuda(root: str) -> Cuda:
     includes = _not_implied([include, *filter(os.path.isdir, [os.path.join(include, "cccl")])])
     tools = program(ptxas), program(fatbinary), data(os.path.join(libdevice, "libdevice.10.bc"))
     processors, ptx_versions = tuple(answer["processors"]), tuple(answer["ptx_versions"])
-    return Cuda(root, (major, minor), includes, lib_dir, *tools, processors, ptx_versions, build)
+    return CudaKit(root, (major, minor), includes, lib_dir, *tools, processors, ptx_versions, build)
 
 
 def _not_implied(include_dirs: Iterable[str]) -> tuple[str, ...]:
@@ -142,7 +142,7 @@ def _not_implied(include_dirs: Iterable[str]) -> tuple[str, ...]:
     return tuple(folder for folder in include_dirs if os.path.realpath(folder) != "/usr/include")
 
 
-def hip(root: str) -> Hip:
+def hip(root: str) -> HipKit:
     include = _holding(root, ["include"], "hip/hip_runtime.h")
     lib_dir = _holding(root, _LIB_DIRS, "libamdhip64.so")
     with open(os.path.join(_holding(include, ["hip"], "hip_version.h"), "hip_version.h"), "rb") as file:
@@ -153,7 +153,7 @@ def hip(root: str) -> Hip:
     if version < _OLDEST_HIP:
         raise Refused(f"it is HIP {version[0]}.{version[1]}, and the oldest supported is 5.2")
     libraries = tuple(name for name, header in HIP_LIBRARIES.items() if os.path.exists(f"{include}/{header}"))
-    return Hip(root, version, _not_implied([include]), lib_dir, libraries)
+    return HipKit(root, version, _not_implied([include]), lib_dir, libraries)
 
 
 def _ask_device_libs(probe: Probe, paths: list[str]) -> str:

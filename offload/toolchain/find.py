@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from offload.config.merge import Item
 from offload.model import Argv, OffloadError
 from offload.toolchain import checks, native
-from offload.toolchain.kits import LLVM_MAJOR, Clang, Cuda, DeviceLibs, Hip, HostCompiler, Tool
+from offload.toolchain.kits import LLVM_MAJOR, Clang, CudaKit, DeviceLibs, HipKit, HostCompiler, Tool
 from offload.toolchain.probes import Refused, cache_dir
 
 K = TypeVar("K")
@@ -67,7 +67,7 @@ class Finder:
         return checks.data(os.path.join(os.path.dirname(package.origin), "binding", "libllvmlite.so"))
 
     @cached_property
-    def cuda(self) -> Cuda:
+    def cuda(self) -> CudaKit:
         candidates = [
             *_from_variables("CUDA_HOME", "CUDA_PATH"),
             _ours("cuda"),
@@ -79,7 +79,7 @@ class Finder:
         return self._first("cuda", "the CUDA toolkit", checks.cuda, candidates, way_out)
 
     @cached_property
-    def hip(self) -> Hip:
+    def hip(self) -> HipKit:
         candidates = [*_from_variables("ROCM_PATH", "HIP_PATH"), *_usual(*_ROCM_PLACES, "/usr")]
         way_out = f"Install the system's package ({HIP_PACKAGES}), or set toolchain.rocm or ROCM_PATH."
         return self._first("rocm", "HIP", checks.hip, candidates, way_out)

@@ -36,7 +36,7 @@ class Clang(NamedTuple):
     openmp_dir: str  # holds libomp.so; empty if it is not installed
 
 
-class Cuda(NamedTuple):
+class CudaKit(NamedTuple):
     root: str
     version: tuple[int, int]
     include_dirs: tuple[str, ...]
@@ -49,7 +49,7 @@ class Cuda(NamedTuple):
     build: int = 0  # the third number of its version
 
 
-class Hip(NamedTuple):
+class HipKit(NamedTuple):
     root: str
     version: tuple[int, int]
     include_dirs: tuple[str, ...]  # empty where the compilers look anyway
@@ -80,9 +80,9 @@ class Toolchain(Protocol):
     @property
     def llvmlite(self) -> Tool: ...
     @property
-    def cuda(self) -> Cuda: ...
+    def cuda(self) -> CudaKit: ...
     @property
-    def hip(self) -> Hip: ...
+    def hip(self) -> HipKit: ...
     @property
     def device_libs(self) -> DeviceLibs: ...
     @property

@@ -1,7 +1,7 @@
 """What clang needs, beside the headers in runtime/include, to take code that was written for nvcc."""
 
 from offload.model import Argv
-from offload.vendors.base import RUNTIME_DIR
+from offload.plan.vendor import RUNTIME_DIR
 
 # Errors in clang, and at most warnings in nvcc.
 LENIENT: Argv = tuple(

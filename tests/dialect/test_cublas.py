@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from offload.plan.vendor import RUNTIME_DIR
 from offload.toolchain import checks
-from offload.vendors.base import RUNTIME_DIR
 from tests.support import run
 from tests.support.hips import fetched_hips, hip_alone, hollow, newest_hip, using
 from tests.support.recording import run_recorded

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from offload.plan.vendor import RUNTIME_DIR
 from offload.toolchain import checks
-from offload.vendors.base import RUNTIME_DIR
 from tests.support import Project, run, twins
 from tests.support.hips import fetched_hips, hip_roots, hollow, newest_hip, using, with_hollow_libraries
 from tests.support.programs import toolchain

@@ -2,7 +2,7 @@
 
 import pytest
 
-from offload.stages.hints import hints
+from offload.vendors.amdgpu.hints import hints
 
 BOTH = {
     "is never constructed": "__global__ void a() { __shared__ int s = 1; }",

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from offload.stages.mends import edits_for
-from offload.stages.mends.files import Files
+from offload.clang.mends import edits_for
+from offload.clang.mends.files import MendedFiles
 from tests.support import Project, twins
 from tests.support.running import run_interpreted
 
@@ -181,7 +181,7 @@ def test_a_mend_keeps_lines_bytes_comments_and_strings(tmp_path):
     before = b'// \xe9 "r"(a) "r"(b)\r\nauto s = R"x("r"(a) "r"(b))x";\r\nasm("" :: "r"(f(")")) // \xff\r\n  "r"(b));'
     path = tmp_path / "a.cu"
     path.write_bytes(before)
-    files = Files()
+    files = MendedFiles()
     assert not edits_for(f"{path}:2:1: error: expected ')'\n{path}:9:1: error: expected ')'", files, has_ptx=True)
     assert files.apply(edits_for(f"{path}:4:3: error: expected ')'", files, has_ptx=True))
     with files.shown(str(tmp_path / "out")):

@@ -5,8 +5,8 @@ import os
 
 from offload.jobs import EMIT_IR
 from offload.model import Arch
+from offload.plan.vendor import RUNTIME_DIR
 from offload.vendors.amdgpu.bare import BareAmdgpu
-from offload.vendors.base import RUNTIME_DIR
 from offload.vendors.cuda import Cuda
 from tests.support.programs import toolchain
 

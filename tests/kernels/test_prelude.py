@@ -13,12 +13,12 @@ import msgpack
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from offload.clang import lowering as llvm_jobs
 from offload.jobs import Reflect
-from offload.stages import llvm_jobs
+from offload.plan.vendor import RUNTIME_DIR
 from offload.stages.compile import parse_make_rule
 from offload.toolchain.kits import DEVICE_LIBRARIES
 from offload.vendors.amdgpu import targets
-from offload.vendors.base import RUNTIME_DIR
 from tests.kernels.device_pass import clang, code_object_version, device_pass
 from tests.support.programs import attempt, run, toolchain
 

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from offload.release.read import describe_file
+from offload.binary.read import describe_file
 from tests.plan.planning import refusal, steps_of
 from tests.support import Project, run, run_recorded
 from tests.support.programs import attempt

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from offload.binary import bundle_format as bundle
+from offload.kernels.launch_tables import Container, descriptor
 from offload.model import Arch
-from offload.stages.launch_tables import Container, descriptor
-from offload.vendors.amdgpu import bundle
 from tests.support.programs import ROOT, run, toolchain
 
 LAUNCHER = ROOT / "offload/runtime/launcher"

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from offload.stages.launch_metadata import DYNAMIC_STACK_BYTES
+from offload.kernels.launch_metadata import DYNAMIC_STACK_BYTES
 from tests.launcher.scripts import AMD, Status, argument, launch
 
 # The hidden arguments of code object versions 5 and 6, from the table in LLVM's AMDGPUUsage. They follow the explicit

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from offload.release.read import describe_file
+from offload.binary.read import describe_file
 from tests.launcher import building
 from tests.launcher.building import LAUNCHER, STRICT
 from tests.support.programs import attempt, run, toolchain

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
+from offload.binary import bundle_format as bundle
+from offload.binary.read import describe_bytes, describe_file
+from offload.kernels.launch_tables import Container, descriptor
 from offload.model import OffloadError
-from offload.release.read import describe_bytes, describe_file
-from offload.stages.launch_tables import Container, descriptor
-from offload.vendors.amdgpu import bundle
 from tests.launcher import building
 from tests.launcher.building import KERNELS, SECOND
 from tests.support.programs import toolchain

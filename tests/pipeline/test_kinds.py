@@ -2,7 +2,7 @@
 
 import re
 
-from offload.release.read import describe_file
+from offload.binary.read import describe_file
 from tests.support.images import contents
 from tests.support.programs import BUNDLER, CUOBJDUMP, run
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgpack
 from elftools.elf.elffile import ELFFile
 
+from offload.binary.read import describe_file
 from offload.release.manifest import read_manifest
-from offload.release.read import describe_file
 from tests.support.images import contents, section
 from tests.support.programs import BUNDLER, CUOBJDUMP, ROOT, attempt, run, toolchain
 

@@ -4,7 +4,7 @@ import os
 import shlex
 import tarfile
 
-from offload.release.read import describe_file
+from offload.binary.read import describe_file
 from offload.toolchain.install import install_cuda
 from offload.toolchain.probes import cache_dir
 from tests.support import Project

@@ -10,8 +10,8 @@ from offload.config import load, schema
 from offload.config.merge import Layer, Scope
 from offload.model import OffloadError
 from offload.plan.context import Context, Host
-from offload.plan.project import plan
-from offload.toolchain.kits import Clang, Cuda, DeviceLibs, Hip, HostCompiler, Tool
+from offload.project import plan
+from offload.toolchain.kits import Clang, CudaKit, DeviceLibs, HipKit, HostCompiler, Tool
 
 NVIDIA = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100a", "sm_100f", "sm_120", "sm_120a")
 AMD = ("gfx906", "gfx90a", "gfx942", "gfx1100", "gfx11-generic")
@@ -24,10 +24,10 @@ def _tool(name):
 class Toolchain:
     clang = Clang("/tools/clang", "clang", "22.1", "/tools/resources", (*NVIDIA, "sm_70", *AMD, "gfx1250"), "/omp")
     lld, llvmlite = _tool("ld.lld"), _tool("llvmlite")
-    cuda = Cuda(
+    cuda = CudaKit(
         "/cuda", (13, 0), ("/cuda/include",), "/cuda/lib", *map(_tool, ("ptxas", "fatbinary", "libdevice")), NVIDIA
     )
-    hip = Hip("/rocm", (6, 2), ("/rocm/include",), "/rocm/lib")
+    hip = HipKit("/rocm", (6, 2), ("/rocm/include",), "/rocm/lib")
     device_libs = DeviceLibs("/bitcode", "device-libs", AMD)
     local_gpus = ()
 

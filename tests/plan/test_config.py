@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offload.config import archs, load
+from offload.clang.meaning import WITH_TYPE_TAGS
+from offload.config import load
+from offload.gpus import archs
 from offload.model import Arch, OffloadError
 from offload.plan.context import Host
-from offload.vendors.meaning import WITH_TYPE_TAGS
 from tests.plan.planning import Toolchain, program, refusal, steps_of
 
 pytestmark = pytest.mark.quick

@@ -10,10 +10,10 @@ import pytest
 import zstandard
 from elftools.elf.elffile import ELFFile
 
-from offload.release.contents import Runtime
-from offload.release.read import describe_bytes, describe_file, describe_image
+from offload.binary import bundle_format as bundle
+from offload.binary.contents import Runtime
+from offload.binary.read import describe_bytes, describe_file, describe_image
 from offload.release.verdict import judge, parse_gpu
-from offload.vendors.amdgpu import bundle
 from tests.release.samples import PARAMETERS, VARIABLES
 from tests.support.images import contents, section
 from tests.support.programs import BUNDLER, run, toolchain

@@ -5,10 +5,10 @@ import pytest
 from click.testing import CliRunner
 from pydantic import TypeAdapter
 
+from offload.binary.contents import Contents
+from offload.binary.read import describe_file
 from offload.model import OffloadError
 from offload.release import command
-from offload.release.contents import Contents
-from offload.release.read import describe_file
 from offload.release.verdict import Verdict
 from tests.release.test_refusals import PTX, fatbin
 

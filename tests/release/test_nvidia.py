@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from offload.release import unpack
-from offload.release.contents import Contents, Runtime
-from offload.release.read import describe_file, describe_image
+from offload.binary import unpack
+from offload.binary.contents import Contents, Runtime
+from offload.binary.read import describe_file, describe_image
 from offload.release.verdict import judge, parse_gpu
 from tests.release.samples import CUBINS, PACKINGS, PARAMETERS, VARIABLES
 from tests.support.programs import CUOBJDUMP, attempt, run, toolchain

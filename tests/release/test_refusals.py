@@ -10,12 +10,13 @@ import pytest
 import zstandard
 from pydantic import TypeAdapter
 
+from offload.binary import unpack
+from offload.binary.contents import Contents, as_json
+from offload.binary.read import describe_bytes, describe_image, opened
+from offload.binary.window import MIB
 from offload.model import OffloadError
-from offload.release import table, unpack
-from offload.release.contents import Contents, as_json
-from offload.release.read import describe_bytes, describe_image, opened
+from offload.release import table
 from offload.release.verdict import judge, parse_gpu
-from offload.release.window import MIB
 
 CONTENTS = TypeAdapter(Contents)
 

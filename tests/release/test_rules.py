@@ -2,9 +2,8 @@
 
 import pytest
 
-from offload.config import archs
-from offload.release import drivers
-from offload.release.contents import Image, Runtime, Unit
+from offload.binary.contents import Image, Runtime, StoredUnit
+from offload.gpus import archs, drivers
 from offload.release.verdict import judge, parse_gpu
 from offload.vendors.cuda import targets
 
@@ -25,7 +24,7 @@ def unit(names, *, cuda=12, ptx=(8, 0), packing=None, code_object=4, bundle=None
         images.append(
             Image(arch=arch.name, kind=kind, size=1, stored_size=1, kernels=listed, variables=listed, **oldest)
         )
-    return Unit(vendor=arch.vendor, stored_size=1, images=images, **fields)
+    return StoredUnit(vendor=arch.vendor, stored_size=1, images=images, **fields)
 
 
 def ask(units, gpu, driver=None, runtimes=()):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from offload.ir.registration import Abi
 from offload.jobs import AssembleAmd, Bundle, Command, Reflect
 from offload.model import Arch, Argv, suggestion
+from offload.plan.vendor import RUNTIME_DIR, Vendor, Work
 from offload.toolchain.kits import DEVICE_LIBRARIES
 from offload.vendors import dialect
 from offload.vendors.amdgpu import targets
-from offload.vendors.base import RUNTIME_DIR, Vendor, Work
 
 if TYPE_CHECKING:  # it would bring pydantic into workers and `offload inspect`
     from offload.config.merge import Settings

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from offload.jobs import Bundle
-from offload.model import Arch, Argv
+from offload.plan.vendor import RUNTIME_DIR, Work
 from offload.vendors import dialect
 from offload.vendors.amdgpu import Amdgpu, targets
-from offload.vendors.base import RUNTIME_DIR, Work
 
 if TYPE_CHECKING:  # it would bring pydantic into workers and `offload inspect`
     from offload.config.merge import Settings
+    from offload.model import Arch, Argv
 
 _FIRST_ROCM_WITH_VERSION_5 = 6, 0  # as its default
 

@@ -6,11 +6,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from offload.clang import meaning
 from offload.ir.registration import Abi
 from offload.jobs import AssemblePtx, Command, NewerPtx, Reflect
 from offload.model import Arch, Argv, OffloadError, suggestion
-from offload.vendors import dialect, meaning
-from offload.vendors.base import RUNTIME_DIR, Vendor, Work
+from offload.plan.vendor import RUNTIME_DIR, Vendor, Work
+from offload.vendors import dialect
 from offload.vendors.cuda import targets
 
 if TYPE_CHECKING:  # it would bring pydantic into workers and `offload inspect`

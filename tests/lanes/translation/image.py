@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from offload.binary import code_object, elf
+from offload.binary.window import Window
 from offload.ir import llvm, syntax, text
 from offload.ir.editing import Function, Module
 from offload.ir.text import NAME
-from offload.release import code_object, elf
-from offload.release.window import Window
 from offload.vendors.amdgpu import targets
 from tests.lanes.translation.calls import Operations
 from tests.lanes.translation.convergence import number_meetings

@@ -1,0 +1,101 @@
+"""Describes one image, from its bytes and from what its container says of it."""
+
+from typing import NamedTuple
+
+from offload.binary import code_object, cubin, elf, ptx
+from offload.binary.contents import Compression, Image, Kind
+from offload.binary.symbols import ImageSymbols
+from offload.binary.window import Malformed, Window
+from offload.gpus import drivers
+from offload.model import Arch
+
+# Even a summary reads an image this small, since a verdict must know the empty units.
+SMALL = 16 * 1024
+BITCODE = b"BC\xc0\xde"
+
+
+class Label(NamedTuple):
+    """What a container says. Where it names the architecture, the runtime goes by that."""
+
+    arch: str | None
+    stored_size: int | None
+    compression: Compression | None = None
+    compressed_bundle: int | None = None
+
+
+def describe(data: Window, label: Label, details: bool) -> Image:
+    """A cubin, a code object or PTX; or, if the label names its architecture, bitcode."""
+    digest = data.sha256() if details else None
+    magic = data.peek(0, 4)
+    if magic == BITCODE and label.arch:
+        return opaque(data, label, "ir", details)
+    if magic != elf.MAGIC:
+        if not (header := ptx.header(data)):
+            raise Malformed("an image is not a cubin, PTX or an AMD code object")
+        # Read even for a summary: nothing else shows that it was cut short.
+        return ptx_image(label, *header, data.size, digest, _kept(ptx.symbols(data), details))
+    file = elf.Elf(data)
+    if file.machine == elf.CUDA:
+        arch, toolkit = _nvidia(label.arch or cubin.arch(file)), cubin.toolkit(file)
+        need, version = drivers.for_cubin(arch, toolkit, label.compression), toolkit and drivers.spell(toolkit)
+        symbols = _kept(cubin.symbols(file), details) if details or data.size <= SMALL else None
+    elif file.machine == elf.AMDGPU:
+        arch, number = label.arch or code_object.arch(file), code_object.version(file)
+        if Arch(arch).vendor != "hip":
+            raise Malformed(f"an AMD code object is filed under {arch}")
+        need, version = drivers.for_code_object(arch, number, label.compressed_bundle), str(number)
+        symbols = code_object.symbols(file) if details and number > 2 else None
+    else:
+        raise Malformed("an image is an ELF file, but not for a GPU")
+    return _image(label, arch, "code", data.size, digest, version, need, symbols)
+
+
+def ptx_image(
+    label: Label, arch: str, version: tuple[int, int], size: int, digest: str | None, symbols: ImageSymbols | None
+) -> Image:
+    arch = _nvidia(label.arch or arch)
+    need = drivers.for_ptx(arch, version, label.compression)
+    return _image(label, arch, "ptx", size, digest, drivers.spell(version), need, symbols)
+
+
+def opaque(data: Window, label: Label, kind: Kind, details: bool) -> Image:
+    """An image that no driver loads as it is, or that we can't read."""
+    assert label.arch
+    need = drivers.Need((0,), "") if kind == "ir" else drivers.Need(None, "an unknown kind of image")
+    return _image(label, label.arch, kind, data.size, data.sha256() if details else None, None, need, None)
+
+
+def _kept(symbols: ImageSymbols, details: bool) -> ImageSymbols | None:
+    return symbols if details or symbols.is_empty else None
+
+
+def _nvidia(arch: str) -> str:
+    if Arch(arch).vendor != "cuda":
+        raise Malformed(f"NVIDIA code is filed under {arch}")
+    return arch
+
+
+def _image(
+    label: Label,
+    arch: str,
+    kind: Kind,
+    size: int,
+    digest: str | None,
+    version: str | None,
+    need: drivers.Need,
+    symbols: ImageSymbols | None,
+) -> Image:
+    kernels, variables = symbols.records() if symbols else (None, None)
+    return Image(
+        arch=arch,
+        kind=kind,
+        size=size,
+        stored_size=label.stored_size,
+        compression=label.compression,
+        sha256=digest,
+        version=version,
+        oldest_driver=None if need.version is None else drivers.spell(need.version),
+        oldest_driver_reason=need.reason,
+        kernels=kernels,
+        variables=variables,
+    )

@@ -1,0 +1,1 @@
+"""The stages that build GPU sources with clang and LLVM, for any vendor."""

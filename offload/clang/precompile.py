@@ -1,0 +1,57 @@
+"""Gives front-end Steps a precompiled header wherever one pays."""
+
+import os
+from collections import Counter, defaultdict
+
+from offload.jobs import Compile
+from offload.model import Argv, Step
+from offload.plan.vendor import RUNTIME_DIR
+
+_MAIN_FILE = f"{RUNTIME_DIR}/precompile.h"
+
+
+def with_precompiled_headers(steps: list[Step]) -> list[Step]:
+    """One costs about as much as a compile, so it pays from the second source with the same flags.
+
+    The choice rests on the config alone, never on what is built already: a precompiled header may change the
+    output's bytes.
+    """
+    sharing: dict[Argv, list[int]] = defaultdict(list)
+    for index, step in enumerate(steps):
+        if isinstance(step.job, Compile) and step.job.side:
+            sharing[step.job.argv].append(index)
+    result = list(steps)
+    taken: Counter[str] = Counter()
+    for indices in sharing.values():
+        search = steps[indices[0]].search
+        assert search
+        if len(indices) < 2 and not search.names:
+            continue
+        # clang refuses a header that had another value of a macro. That must not decide who gets one, though, or a new
+        # architecture in one target would rebuild another.
+        headers: dict[Argv, Step] = {}
+        for index in indices:
+            step = steps[index]
+            if step.macro_flags not in headers:
+                headers[step.macro_flags] = _header_for(step, taken)
+            result[index] = step._replace(precompiled=headers[step.macro_flags])
+    return result
+
+
+def _header_for(user: Step, taken: Counter[str]) -> Step:
+    assert user.search and isinstance(user.job, Compile)
+    target, side = user.label.partition(":")[0], user.job.side
+    stem = os.path.join(os.path.dirname(user.outputs[0]), f".precompiled.{side}")
+    taken[stem] += 1
+    output = f"{stem}.{taken[stem]}.pch"
+    return Step(
+        "precompile",
+        f"{target}: {side}",
+        Compile((*user.job.argv, *user.macro_flags), _MAIN_FILE, "pch"),
+        (),
+        (output, f"{output}.mends"),
+        user.tools,
+        user.search._replace(source=""),
+        user.roots,
+        cacheable=False,  # it holds absolute paths
+    )

@@ -1,0 +1,1 @@
+"""Decides whether a Step must run, and runs it. It knows neither SCons nor any stage."""

@@ -1,0 +1,284 @@
+"""Decides whether a Step must run, and runs it or takes its result from the cache.
+
+A result is current only while its Step, its inputs, every file that its tool read and its own outputs all have the
+recorded hashes. Times decide nothing.
+"""
+
+import errno
+import json
+import os
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from offload.engine import explain
+from offload.engine.console import Console
+from offload.engine.hashes import MISSING, FileHashes, hash_text
+from offload.engine.ledger import BuildRecord, Ledger
+from offload.engine.processes import Processes
+from offload.engine.reads import Reads, portable
+from offload.engine.running import Run, ToolFailed, write_file
+from offload.model import OffloadError, Step
+
+if TYPE_CHECKING:
+    from offload.engine.cache import CacheEntry, SharedCache
+
+_PACKAGE = Path(__file__).parent.parent
+# These depend on the machine, read a profile, or write a second file.
+_UNSHAREABLE_FLAG = re.compile(r"-m(arch|tune|cpu)=native|--?coverage|-f(test-coverage|profile-)|-gsplit-dwarf")
+_CLANG_STAGES = ("precompile", "device", "signatures", "host")
+
+
+class Failed(Exception):
+    """A Step failed, and the reason has been shown."""
+
+
+class Task(NamedTuple):
+    """A Step, with what SCons adds to it."""
+
+    step: Step
+    environ: Mapping[str, str]
+    depends: Mapping[str, str] = {}  # from env.Depends: name -> signature
+    actions: str = ""  # from AddPreAction and AddPostAction
+    cache: "SharedCache | None" = None
+    may_push: bool = True
+
+
+class Outcome(NamedTuple):
+    signature: str
+    recipe: dict[str, Any]
+    reads: str
+    shadows: str
+    seconds: float
+
+
+class Engine:
+    def __init__(self, ledger: Ledger, console: Console) -> None:
+        self.ledger, self.console = ledger, console
+        self.contents = FileHashes(ledger.hashes)
+        self.reads = Reads(self.contents, ledger.group)
+        self.processes = Processes()
+        self._headers: dict[str, str | Failed | None] = {}
+        self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        code = sorted(_PACKAGE.rglob("*.py"))
+        self._plugin = hash_text("".join(self.contents[str(path)] for path in code))
+
+    def forget(self) -> None:
+        """Files may have changed since they were last looked at."""
+        self.contents.forget()
+        self.reads.forget()
+        self._headers.clear()
+
+    def close(self) -> None:
+        self.processes.close()
+        self.console.close()
+        self.ledger.close(list(self.contents.learnt.items()))
+
+    def digest(self, step: Step) -> str:
+        """Of the Step alone. It holds no path of an installed tool, so checkouts and machines share it."""
+        text = portable(repr(step.job), step.roots)
+        # A precompiled header holds absolute paths.
+        place = os.getcwd() if step.stage == "precompile" else ""
+        extras = f"{step.notices}{bool(step.precompiled)}{bool(step.macro)}{place}"
+        return hash_text(f"{self._plugin}{text}{step.tools}{step.inputs}{step.outputs}{extras}")
+
+    def _signature(self, task: Task) -> str:
+        inputs = " ".join(map(self.contents.__getitem__, task.step.inputs))
+        return hash_text(f"{self.digest(task.step)}{inputs}{task.depends}{task.actions}")
+
+    def _recipe(self, task: Task) -> dict[str, Any]:
+        step = task.step
+        recipe = {
+            "plugin": self._plugin,
+            "job": step.job._asdict(),
+            "tools": step.tools,
+            "notices": step.notices,
+            "precompiled": bool(step.precompiled),
+            "macro": bool(step.macro),
+            "actions": task.actions,
+            "inputs": {**{path: self.contents[path] for path in step.inputs}, **task.depends},
+        }
+        return dict(json.loads(json.dumps(recipe)))
+
+    def why_stale(self, task: Task, in_detail: bool = False) -> str | None:
+        step = task.step
+        record = self.ledger.records.get(step.outputs[0])
+        if record is None:
+            return "it has not been built yet"
+        if record.signature != self._signature(task):
+            if not in_detail:
+                return "its settings or inputs changed"
+            return explain.differences(self.ledger.recipe(step.outputs[0]), self._recipe(task))
+        if step.search and (reason := self._reads_change(record.reads, record.shadows, step)):
+            return reason
+        if " ".join(map(self.contents.__getitem__, step.outputs)) != record.outputs:
+            missing = MISSING in map(self.contents.__getitem__, step.outputs)
+            return "its output is missing" if missing else "something else changed its output"
+        return None
+
+    def _reads_change(self, reads: str, shadows: str, step: Step) -> str | None:
+        if reason := self.reads.first_change(reads, step.roots) or self.reads.macro_change(reads, step):
+            return reason
+        if (now := self.reads.shadows(reads, step)) != shadows:
+            path = min(set(now.splitlines()) ^ set(shadows.splitlines()), default="")
+            return f"`{path}' {'appeared on' if path in now.splitlines() else 'left'} its search path"
+        return None
+
+    def make(self, task: Task) -> Outcome | None:
+        """Raises Failed. Returns None where a file changed meanwhile, so that the result can't be vouched for."""
+        step = task.step
+        try:
+            # An input may have been edited since the build first looked at it.
+            for path in step.inputs:
+                self.contents.refresh(path)
+            signature, recipe = self._signature(task), self._recipe(task)
+            for path in step.outputs:
+                with suppress(FileNotFoundError):
+                    os.unlink(path)
+                self.contents.refresh(path)
+            os.makedirs(os.path.dirname(step.outputs[0]), exist_ok=True)
+            if entry := self._retrieve(task, signature):
+                return Outcome(signature, recipe, entry.reads, entry.shadows, entry.seconds)
+            return self._run(task, signature, recipe)
+        except OSError as error:
+            self.console.say(f"{error.filename or step.outputs[0]}: {error.strerror}.\n{_way_out(error)}")
+            raise Failed(error.strerror) from None
+        except UnicodeEncodeError as error:
+            self.console.say(f"error: {step.label}: this locale can't spell {error.object!a}.\nSet LC_ALL=C.UTF-8.")
+            raise Failed("failed") from None
+        except OffloadError as error:
+            if self.processes.interrupted:
+                raise Failed("interrupted") from None
+            if not isinstance(error, ToolFailed):
+                self.console.say(f"error: {error}")
+            raise Failed(str(error) if isinstance(error, ToolFailed) else "failed") from None
+
+    def _run(self, task: Task, signature: str, recipe: dict[str, Any]) -> Outcome | None:
+        # Imported late: a build with nothing to do needs no stage.
+        from offload.stages.dispatch import carry_out
+
+        step = task.step
+        header_reads = self._precompile(task) if step.precompiled else ""
+        run = Run(step, self.processes, task.environ, self.console.command, self.console.colour)
+        self.console.announce(step)
+        start = time.time_ns()
+        try:
+            with self.console.timed(step):
+                carry_out(run)
+        finally:
+            if not self.processes.interrupted:
+                self._show(step, run.messages)
+        seconds = (time.time_ns() - start) / 1e9
+        if header_reads is None or any(
+            self.contents.settled(path, start) != recipe["inputs"][path] for path in step.inputs
+        ):
+            return None
+        reads: str | None = ""
+        shadows: str | None = ""
+        if step.search:
+            reads = self._record_reads(run, header_reads, start)
+            shadows = None if reads is None else self.reads.fresh_shadows(reads, step, start)
+        if reads is None or shadows is None:
+            return None
+        outcome = Outcome(signature, recipe, reads, shadows, seconds)
+        self.push(task, outcome, run.messages)
+        return outcome
+
+    def _show(self, step: Step, messages: list[str]) -> None:
+        for message in messages:
+            self.console.say(message, from_clang=step.stage in _CLANG_STAGES)
+        for notice in step.notices:
+            self.console.say(notice)
+
+    def _record_reads(self, run: Run, header_reads: str, start: int) -> str | None:
+        step = run.step
+        paths = {path.removeprefix("./") for path in run.reads}
+        if step.precompiled:
+            # clang lists the precompiled header's files again, by absolute paths.
+            listed = self.reads.paths(header_reads, step.roots)
+            paths -= {*listed, *map(os.path.abspath, listed), step.precompiled.outputs[0]}
+        own = self.reads.record(paths, step, start, run.missed)
+        return None if own is None else self.reads.with_macro(f"{header_reads} {own}".strip(), step)
+
+    def _precompile(self, user: Task) -> str | None:
+        """Not an SCons node, which would be built even when all its users are current or cached. Returns its reads."""
+        assert user.step.precompiled
+        task, output = Task(user.step.precompiled, user.environ), user.step.precompiled.outputs[0]
+        with self._header_locks[output]:
+            if output not in self._headers:
+                try:
+                    current = not self.why_stale(task) or self.commit(task, self.make(task))
+                    self._headers[output] = self.ledger.records[output].reads if current else None
+                except Failed as failure:
+                    self._headers[output] = failure
+        if isinstance(result := self._headers[output], Failed):
+            raise result
+        return result
+
+    def commit(self, task: Task, outcome: Outcome | None) -> bool:
+        """Called once the user's own actions on the node have run too."""
+        outputs = " ".join(self.contents.refresh(path, ours=True) for path in task.step.outputs)
+        if outcome is None:
+            outcome = Outcome("", {}, "", "", 0)
+        record = BuildRecord(outcome.signature, outputs, outcome.reads, outcome.shadows, outcome.seconds)
+        groups = {identifier: group.text for identifier, group in self.reads.groups(outcome.reads).items()}
+        self.ledger.save(task.step.outputs[0], record, outcome.recipe, groups)
+        return bool(outcome.signature)
+
+    def _retrieve(self, task: Task, signature: str) -> "CacheEntry | None":
+        step, cache = task.step, task.cache
+        if not cache or not _is_shareable(step):
+            return None
+        from offload.engine.cache import Corrupt
+
+        for candidate in cache.candidates(signature):
+            try:
+                entry = cache.entry(candidate)
+                for identifier in entry.reads.split():
+                    if not self.reads.group(identifier):
+                        self.reads.add(cache.piece(identifier).decode())
+                if step.search and self._reads_change(entry.reads, entry.shadows, step):
+                    continue
+                pieces = [(cache.piece(digest), executable) for digest, executable in entry.outputs]
+            except Corrupt as corrupt:
+                self.console.say(f"warning: the cache entry {corrupt} is corrupt, and is being rebuilt.")
+            except OSError:  # pruned in part
+                continue
+            else:
+                for path, (data, executable) in zip(step.outputs, pieces, strict=True):
+                    write_file(path, data, 0o777 if executable else 0o666)
+                self.console.announce(step, cached=True)
+                self._show(step, entry.messages)
+                return entry
+        return None
+
+    def push(self, task: Task, outcome: Outcome | BuildRecord, messages: list[str]) -> None:
+        step, cache = task.step, task.cache
+        if not cache or not task.may_push or not _is_shareable(step):
+            return
+        from offload.engine.cache import CacheEntry
+
+        try:
+            for group in self.reads.groups(outcome.reads).values():
+                cache.add_piece(group.text.encode())
+            outputs = [(cache.add_piece(Path(path).read_bytes()), os.access(path, os.X_OK)) for path in step.outputs]
+            cache.add_entry(
+                CacheEntry(outcome.signature, outcome.reads, outcome.shadows, outputs, messages, round(outcome.seconds))
+            )
+        except OSError as error:
+            self.console.say(f"warning: can't write to the CacheDir: {error.strerror}. The build goes on without it.")
+
+
+def _is_shareable(step: Step) -> bool:
+    return step.cacheable and not any(map(_UNSHAREABLE_FLAG.match, getattr(step.job, "argv", ())))
+
+
+def _way_out(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "Make room, then build again: nothing half written was kept."
+    return "Mend that, then build again."

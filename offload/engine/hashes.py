@@ -1,0 +1,65 @@
+"""Files' hashes. One is computed again whenever anything in the file's `stat` differs, its change time included."""
+
+import hashlib
+import os
+import time
+from collections.abc import Mapping
+
+MISSING = "-"
+# A file this young could change again without its times moving, on a file system with coarse clocks.
+_RACY_NANOSECONDS = 2 * 10**9
+
+
+def hash_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def hash_text(text: str) -> str:
+    return hash_of(text.encode(errors="surrogateescape"))
+
+
+def changed_since(status: os.stat_result, start: int) -> bool:
+    # A time in the future says only that a file server's clock is off.
+    return start <= status.st_ctime_ns <= time.time_ns() + _RACY_NANOSECONDS
+
+
+class FileHashes:
+    def __init__(self, remembered: Mapping[str, tuple[str, str]]) -> None:
+        self._remembered = remembered
+        self.learnt: dict[str, tuple[str, str]] = {}
+        self._seen: dict[str, str] = {}
+
+    def forget(self) -> None:
+        self._seen = {}
+
+    def __getitem__(self, path: str) -> str:
+        """As it was when this build first looked."""
+        return self._seen.get(path) or self.refresh(path)
+
+    def refresh(self, path: str, ours: bool = False) -> str:
+        """`ours` says that this build has just put the file there, by a rename."""
+        try:
+            digest = self._hash(path, os.stat(path), ours)
+        except OSError:
+            digest = MISSING
+        self._seen[path] = digest
+        return digest
+
+    def settled(self, path: str, start: int) -> str | None:
+        """The hash of what a tool that began at `start` has read, unless the file has changed since."""
+        try:
+            digest = self._hash(path, os.stat(path), ours=False)
+            return None if changed_since(os.stat(path), start) else digest
+        except OSError:
+            return None
+
+    def _hash(self, path: str, status: os.stat_result, ours: bool) -> str:
+        stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        known = self.learnt.get(path) or self._remembered.get(path)
+        if known and known[0] == stamp and not ours:
+            return known[1]
+        with open(path, "rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        if ours or abs(time.time_ns() - status.st_ctime_ns) > _RACY_NANOSECONDS:
+            self.learnt[path] = stamp, digest
+        return digest

@@ -1,0 +1,98 @@
+"""One run of one Step: how it starts tools and writes files."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from offload.engine.processes import Options, Processes, describe_status
+from offload.jobs import Command, Reflect
+from offload.model import OffloadError, Step, unique
+
+# These name no place, and most are of loops with no constant count. ir/tuning/unrolling.py reports those that matter.
+_UNMET_PRAGMA = re.compile(r"warning: .*: loop not \w+: the optimizer was unable .*\n")
+
+
+class ToolFailed(OffloadError):
+    """A tool has said what is wrong, in its own words."""
+
+
+def temporary_suffix(pid: int) -> str:
+    # No dot: compilers name side files, such as coverage notes, after the output less its last extension.
+    return f"~{pid}"
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[str]:
+    """A temporary path that becomes `path` on success. A tool that outlives a killed build can't touch the real one."""
+    temporary = path + temporary_suffix(os.getpid())
+    try:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)
+        yield temporary
+        os.replace(temporary, path)
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+
+
+def write_file(path: str, data: bytes, mode: int = 0o666) -> None:
+    with (
+        replacing(path) as temporary,
+        open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file,
+    ):
+        file.write(data)
+
+
+@dataclass
+class Run:
+    step: Step
+    processes: Processes
+    environ: Mapping[str, str]
+    echo: Callable[[str], None] = lambda command: None
+    colour: bool = False
+    messages: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)  # files that a tool found by itself
+    missed: list[tuple[str, str]] = field(default_factory=list)  # a file, and a header that it asked for in vain
+
+    def users_files(self) -> dict[str, bytes]:
+        """Those of its reads that are neither the system's nor a tool's."""
+        installed = ("/usr/include/", *(f"{folder}/" for folder, _ in self.step.roots))
+        paths = unique(path.removeprefix("./") for path in self.reads if not path.startswith(installed))
+        return {path: Path(path).read_bytes() for path in paths if not path.endswith(".pch") and os.path.isfile(path)}
+
+    def tool(self, argv: Sequence[str], folder: str = "", shown: Sequence[str] = ()) -> None:
+        line = shlex.join(shown or argv)
+        self.echo(f"(cd {shlex.quote(folder)} && {line})" if folder else line)
+        status, printed = self.processes.run(argv, self.environ, folder)
+        if printed:
+            self.messages.append(printed.replace(temporary_suffix(os.getpid()), ""))
+        if status:
+            raise ToolFailed(f"{os.path.basename(argv[0])} {describe_status(status)}")
+
+    def command(
+        self, command: Command, unshown: Sequence[str] = (), edit: Callable[[bytes], bytes] | None = None
+    ) -> None:
+        with replacing(os.path.join(command.folder, command.output)) as temporary:
+            name = command.output + temporary_suffix(os.getpid())
+            argv = [name if argument == command.output else argument for argument in command.argv]
+            self.tool([*argv, *unshown], command.folder, command.argv)
+            if edit:
+                with open(temporary, "r+b") as file:
+                    data = file.read()
+                    if (edited := edit(data)) != data:
+                        file.seek(0)
+                        file.write(edited)
+                        file.truncate()
+
+    def llvm(self, function: str, *arguments: Any) -> Any:
+        job = self.step.job
+        options = Options(f"{job.vendor} {job.opt}", job.llvm_options) if isinstance(job, Reflect) else Options()
+        result, printed = self.processes.llvm(self.step.label, function, *arguments, options=options)
+        if printed := _UNMET_PRAGMA.sub("", printed):
+            self.messages.append(printed)
+        return result

@@ -1,0 +1,1 @@
+"""Architectures and drivers: what every layer may ask about a vendor."""

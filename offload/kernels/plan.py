@@ -1,0 +1,88 @@
+"""The kind `kernels`: from each vendor's module to one archive that holds them, its launcher, and its header."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+
+from offload.config.merge import Item
+from offload.jobs import DEBUG_FLAGS, Compile, Copy, WriteInterface
+from offload.kernels.c_names import library_id
+from offload.model import OffloadError, Search, Step
+from offload.plan.context import Context
+from offload.plan.finishing import Finisher, limits_step
+from offload.plan.graph import Product, exports_of
+from offload.plan.sources import Variant
+from offload.plan.vendor import RUNTIME_DIR
+
+_LAUNCHER = ("devices.c", "work.c", "support.c", "cuda_driver.c", "hsa_driver.c", "hsa_memory.c", "hsa_queue.c")
+_SYSTEM_HEADER = re.compile(
+    "alloca|assert|complex|ctype|cuda(_runtime)?|dirent|dlfcn|elf|endian|errno|error|fcntl|features|fenv|float|glob"
+    "|inttypes|libintl|limits|link|locale|malloc|math|memory|poll|pthread|regex|sched|search|semaphore|setjmp|signal"
+    "|std(align|arg|atomic|bool|def|int|io|lib)|strings?|syscall|tgmath|threads|time|uchar|unistd|wchar|wctype"
+)
+
+
+def plan_kernels(context: Context, variant: Variant, deps: Sequence[Product], sides: Sequence[Product]) -> Product:
+    """`sides` has the target's device code, for each vendor."""
+    name, folder = variant.name, context.product_dir("portable")
+    if _SYSTEM_HEADER.fullmatch(name):
+        raise OffloadError(f"{variant.place}: its header would hide the system's {name}.h.\nGive it another name.")
+    for item in (*variant.settings.export_includes, *exports_of(deps).includes):
+        if context.files.exists(own := os.path.join(item.path, f"{name}.h")):
+            raise OffloadError(
+                f"{item.place}: the header that is made for {name} would hide {context.files.normal(own)}.\n"
+                "Rename that file, or the target."
+            )
+    # A folder of its own, so that its users' #include lines find nothing else of the build.
+    includes = os.path.join(folder, ".include", name)
+    exported = (Item(PurePath(includes), variant.place, "."), *variant.settings.export_includes)
+    variant = variant._replace(settings=dataclasses.replace(variant.settings, export_includes=exported))
+    product = Product(variant, deps, context, launched_units=[unit for side in sides for unit in side.units])
+
+    front_end, stem = product.front_end(), os.path.join(product.work_dir, "+library")
+    job = WriteInterface(
+        target=name,
+        signatures=dict(signature for side in sides for signature in _signatures(side)),
+        fatbins={unit.vendor.name: unit.fatbin for unit in product.launched_units},
+        allow_missing=any(unit.settings.allow_missing for unit in product.launched_units),
+    )
+    inputs, outputs = (*job.signatures, *job.fatbins.values()), (f"{stem}.c", f"{stem}.h")
+    context.add(Step("interface", name, job, inputs, outputs, (), Search(is_for_headers=False), front_end.roots))
+    headers = [
+        context.add(Step("copy", f"{name}: {name}.h", Copy(), outputs[1:], (f"{each}/{name}.h",), cacheable=False))
+        for each in (folder, includes)
+    ]
+    generated = (outputs[0], *job.fatbins.values())
+    product.objects.append(front_end.runtime_object("library.c", (f"-I{RUNTIME_DIR}/launcher",), generated))
+    product.objects += [front_end.runtime_object(f"launcher/{source}") for source in _LAUNCHER]
+    checks = [check for side in sides for check in limits_step(side, os.path.join(side.work_dir, "+product"))]
+    beside = [file for side in sides for dep in side.deps if not dep.is_library for file in dep.files]
+    Finisher(product, folder, after=(*headers, *checks, *beside)).finish(headers[0])
+    return product
+
+
+def _signatures(side: Product) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each device pass again, with debug information. In the real one, that would tie the code to its line numbers."""
+    for member in side.members:
+        for arch, device in member.device.items():
+            if isinstance(device.job, Compile):
+                # It comes second and keeps quiet, so that each diagnostic is shown once.
+                job = device.job._replace(own_flags=(*device.job.own_flags, *DEBUG_FLAGS, "-w"))
+                output = f"{member.stem}.{arch}.signatures.ll"
+                step = device._replace(stage="signatures", job=job, outputs=(output,), after=device.outputs)
+                yield side.context.add(step), (member.source.path, arch)
+            else:
+                yield device.outputs[0], (member.source.path, arch)
+
+
+def refuse_clashing_names(products: Iterable[Product]) -> None:
+    owners: dict[str, Product] = {}
+    for product in (each for each in products if each.variant.kind == "kernels"):
+        prefix = library_id(product.name)
+        if (other := owners.setdefault(prefix, product)).name != product.name:
+            raise OffloadError(
+                f"{product.variant.place}: its C names would start with {prefix}_, as those of {other.name} do.\n"
+                "Give one of them another name."
+            )

@@ -1,0 +1,1 @@
+"""Release archives, as `scons package` and `scons install` make them."""

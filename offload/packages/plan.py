@@ -1,0 +1,235 @@
+"""Plans release archives. Products are linked again for their new home, from the images that the build has."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from offload.config import schema
+from offload.config.merge import Item
+from offload.gpus import archs as grammar
+from offload.jobs import CheckRequires, Exported, Pack
+from offload.model import PLATFORM_NAMES, Arch, OffloadError, PlatformName, Search, Step, library_files, unique
+from offload.plan import linking
+from offload.plan.context import Context
+from offload.plan.finishing import Finisher
+from offload.plan.front_end import define_flag
+from offload.plan.graph import Product
+from offload.plan.products import device_link
+from offload.plan.sources import is_header
+from offload.plan.units import Unit
+from offload.project import Planned, no_such_target
+
+
+class Release(NamedTuple):
+    archives: list[str]
+    checks: list[str]
+    by_vendor: dict[PlatformName, str]  # the unsplit archives, which `install` unpacks
+
+
+class Packager:
+    def __init__(self, context: Context, package: schema.Package, place: str, base: str, time: int) -> None:
+        self.context, self.package, self.place, self.base, self.time = context, package, place, base, time
+
+    def plan(self, declared: Mapping[str, Planned]) -> Release:
+        for index, name in enumerate(self.package.targets):
+            if name not in declared:
+                raise OffloadError(f"{self.place}.targets[{index}]: {no_such_target(name, declared)}")
+        targets = [declared[name] for name in unique(self.package.targets)]
+        whole, shipped = {}, []
+        for vendor in PLATFORM_NAMES:
+            if roots := [self._device_linked(each.products[vendor]) for each in targets if vendor in each.products]:
+                whole[vendor] = _Archive(self, roots, None)
+                archs = grammar.combine(arch for root in roots for arch in root.variant.archs)
+                is_split = self.package.split == "arch" and vendor != "portable"
+                shipped += [_Archive(self, roots, arch) for arch in archs] if is_split else [whole[vendor]]
+        checks = [self._requires(self.package.requires, shipped)] if self.package.requires else []
+        return Release([each.file for each in shipped], checks, {vendor: each.file for vendor, each in whole.items()})
+
+    def _device_linked(self, product: Product) -> Product:
+        """Whoever unpacks a library has no device link of ours."""
+        if not product.unlinked:
+            return product
+        closed = dataclasses.replace(product, units=list(product.units), files=[], is_closed=True)
+        device_link(closed)
+        return closed
+
+    def _requires(self, requires: schema.Requires, archives: Sequence["_Archive"]) -> str:
+        place = f"{self.place}.requires"
+        gpus = [word for entry in requires.gpus or () for word in entry.split()]
+        gpus = gpus or [
+            gpu
+            for archive in archives
+            for root in archive.roots
+            for product in (root, *(each for each in root.libraries if root.variant.vendor == "portable"))
+            for arch in product.variant.archs
+            for gpu in self.context.vendor(arch.vendor).gpus_of(arch)
+        ]
+        drivers = {vendor: str(each) for vendor, each in (("cuda", requires.driver), ("hip", requires.rocm)) if each}
+        manifests = {os.path.basename(archive.file): tuple(archive.manifests) for archive in archives}
+        job = CheckRequires(place, unique(gpus), drivers, requires.jit, manifests)
+        inputs = unique(path for paths in manifests.values() for path in paths)
+        output = os.path.join(self.context.profile_dir, ".work", f"{self.package.name}.requires")
+        return self.context.add(Step("requires", self.package.name, job, inputs, (output,)))
+
+
+class _Archive:
+    """One vendor's products, for all their architectures or for one."""
+
+    def __init__(self, packager: Packager, roots: Sequence[Product], arch: Arch | None) -> None:
+        package, context = packager.package, packager.context
+        self.roots, self._packager, self._arch = roots, packager, arch
+        self._vendor = vendor = roots[0].platform
+        parts = [
+            package.name,
+            package.version,
+            os.path.basename(context.profile_dir),
+            "".join(map(str, (vendor.name, *vendor.version[:1]))),
+        ]
+        suffix = [str(arch._replace(ptx=arch.ptx and not arch.code)).replace(":", "-")] if arch else []
+        name = "-".join([*parts, *suffix])
+        self._folder = os.path.join(context.profile_dir, ".work", "-".join([package.name, vendor.name, *suffix]))
+        self._relinked: dict[Product, Product] = {}
+        self._members: dict[str, str] = {}
+        self._links: dict[str, str] = {}
+        self._executables: list[str] = []
+        self._private_dirs: list[str] = []
+        self.manifests: list[str] = []
+
+        products = [self._relink(root) for root in roots]
+        for product in products:
+            self._ship(product, "lib")
+        libraries = tuple(self._export(product) for product in products if product.is_library)
+        for destination, file in self._extra_files():
+            self._add(destination, file)
+        job = Pack(
+            *(package.name, package.version, name, packager.time, self._members, self._links),
+            *(tuple(self._executables), libraries, unique(self._private_dirs)),
+        )
+        names = unique(
+            file for each in libraries for link in each.links if "/" not in link for file in library_files(link)
+        )
+        search = Search(job.private_dirs, names, is_for_headers=False)
+        output = os.path.join(self._folder, f"{name}.tar.gz")
+        inputs = unique(self._members.values())
+        self.file = context.add(
+            Step("package", f"{name}.tar.gz", job, inputs, (output,), search=search, cacheable=False)
+        )
+
+    def _part(self, unit: Unit) -> Unit:
+        """Where nothing of a unit fits, all of it stays: the host code still refers to it."""
+        if not (wanted := self._arch):
+            return unit
+        same = [arch for arch in unit.archs if arch.name == wanted.name]
+        same = same or [arch for arch in unit.archs if unit.is_narrowed and arch.processor == wanted.processor]
+        serving = [arch for arch in unit.archs if unit.vendor.serves(arch, wanted._replace(ptx=False))]
+        return unit.part(same or serving or unit.archs)
+
+    def _relink(self, product: Product) -> Product:
+        if product.variant.kind == "kernels":  # it has no search path, and chooses among its images as it runs
+            return product
+        if product not in self._relinked:
+            variant = product.variant._replace(notes=())
+            if self._arch and (own := tuple(arch for arch in variant.archs if arch.name == self._arch.name)):
+                variant = variant._replace(archs=own)
+            deps = [self._relink(dep) for dep in product.deps]
+            self._relinked[product] = copy = dataclasses.replace(
+                product,
+                variant=variant,
+                deps=deps,
+                units=list(map(self._part, product.units)),
+                holds=[self._relinked[library] for library in product.holds],
+                files=[],
+            )
+            lib = "$ORIGIN/../lib" if variant.kind == "program" else "$ORIGIN"
+            folder = os.path.join(self._folder, "closed") if product.is_closed else self._folder
+            Finisher(copy, folder, (lib, f"{lib}/{self._packager.package.name}")).finish()
+        return self._relinked[product]
+
+    def _add(self, destination: str, file: str) -> None:
+        if self._members.setdefault(destination, file) != file:
+            raise OffloadError(
+                f"{self._packager.place}: both {self._members[destination]} and {file} would be {destination}.\n"
+                "Rename one, or leave it out."
+            )
+
+    def _ship(self, product: Product, beside: str) -> None:
+        """A product, and what it needs in order to run. A fatbin goes beside what depends on it."""
+        if product.manifest in self.manifests:
+            return
+        kind = product.variant.kind
+        folder = "bin" if kind == "program" else beside if kind == "fatbin" else "lib"
+        for index, file in enumerate(product.files[:1] if kind == "kernels" else product.files):  # less its header
+            destination = f"{folder}/{os.path.basename(file)}"
+            if index and kind == "shared":
+                self._links[destination] = os.path.basename(product.files[0])
+            else:
+                self._add(destination, file)
+                self._executables += [destination] if kind in ("program", "shared") else []
+        self._add(f"share/{self._packager.package.name}/{os.path.basename(product.manifest)}", product.manifest)
+        self.manifests.append(product.manifest)
+        if kind != "fatbin":
+            self._private_dirs += linking.link_line(
+                product.context, self._vendor, product, product.deps, product.holds
+            ).private_dirs
+        for user in (product, *product.libraries):
+            for dep in user.deps:
+                if not dep.is_archive:
+                    self._ship(dep, folder)
+
+    def _export(self, product: Product) -> Exported:
+        """A static library's user links what it depends on too, so that ships as well."""
+        context, links = product.context, []
+        if is_static := product.is_archive:
+            by_file = {library.files[0]: library for library in (product, *product.libraries)}
+            for library in linking.link_line(context, self._vendor, None, [product], ()).libraries[1:]:
+                if dep := by_file.get(library.text):
+                    if dep.unlinked[:1] != (dep,):  # an open rdc library here is one that a shared library holds
+                        self._ship(dep, "lib")
+                        links.append(f"lib/{os.path.basename(library.text)}")
+                elif library.is_file:
+                    links.append(f"lib/{self._packager.package.name}/{os.path.basename(library.text)}")
+                    self._add(links[-1], library.text)
+                else:
+                    links.append(library.text)
+        else:
+            links += [
+                f"lib/{os.path.basename(each.files[0])}" for each in product.libraries if each.variant.kind == "shared"
+            ]
+            # Its users get the header of each `kernels` library, and a shared library does not export the launcher.
+            for kernels in (each for each in product.libraries if each.variant.kind == "kernels"):
+                self._ship(kernels, "lib")
+                links += [f"lib/{os.path.basename(kernels.files[0])}", "dl"]
+            exported = (
+                item.value for each in (product, *product.libraries) for item in each.variant.settings.export_libs
+            )
+            links += [self._vendor.library_for(name) for name in exported if isinstance(name, str) and "/" not in name]
+        for item in product.exports.includes:
+            paths = context.files.expand(Item("**/*", item.place, item.path), required=False)
+            # A header may have any name. Only in a folder that has sources too must the name tell.
+            is_mixed = any(
+                source.path in paths for each in (product, *product.libraries) for source in each.variant.sources
+            )
+            for path in paths:
+                if is_header(path) or not is_mixed:
+                    self._add(
+                        f"include/{os.path.relpath(path, context.files.normal(item.path))}", context.files.locate(path)
+                    )
+        flags = [*self._vendor.platform_flags, *(define_flag(*define) for define in product.exports.defines.items())]
+        return Exported(
+            product.name, f"lib/{os.path.basename(product.files[0])}", is_static, tuple(flags), tuple(links)
+        )
+
+    def _extra_files(self) -> Iterator[tuple[str, str]]:
+        """A glob's matches keep their folders below its first wildcard."""
+        packager, files = self._packager, self._packager.context.files
+        for folder, patterns in packager.package.files.items():
+            for index, pattern in enumerate(patterns):
+                item = Item(pattern, f'{packager.place}.files."{folder}"[{index}]', packager.base)
+                fixed = os.path.dirname(re.split(r"[*?\[]", str(pattern))[0])
+                top = files.normal(os.path.normpath(os.path.join(packager.base, fixed)))
+                for path in files.expand(item):
+                    inner = os.path.relpath(path, top)
+                    inner = os.path.basename(path) if inner.startswith("../") else inner
+                    yield os.path.normpath(os.path.join(folder, inner)), files.locate(path)

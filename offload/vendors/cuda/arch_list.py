@@ -1,0 +1,31 @@
+"""`__CUDA_ARCH_LIST__`: which compiles get it, and whether a change to it rebuilds them."""
+
+import re
+
+from offload.jobs import Compile
+from offload.model import Macro, Step, unique
+from offload.plan.sources import Source
+from offload.plan.vendor import PRELUDE
+
+_NAME = "__CUDA_ARCH_LIST__"
+_FOR_PRELUDE = "__OFFLOAD_ARCH_LIST__"  # clang has its own idea of the list, which the prelude replaces with this
+_SET_BY_USER = re.compile(rf"(-[DU])?{_NAME}(=|$)")
+# These write every macro, or the command line, into the object.
+_RECORDS_MACROS = re.compile(r"-g(gdb)?3|-fdebug-macro|-[fg]record-command-line")
+
+
+def with_arch_list(step: Step, source: Source) -> Step:
+    """Plain sources get it too, as from nvcc: Thrust's types have it in their names, and pass between the two kinds."""
+    job, wanted = step.job, source.settings.arch_list
+    assert isinstance(job, Compile)
+    is_plain = not job.side
+    if wanted is False or not source.archs or source.archs[0].vendor != "cuda":
+        return step
+    if is_plain and any(map(_SET_BY_USER.match, job.argv)):
+        return step
+    value = ",".join(unique(f"{arch.sm}0" for arch in source.archs))
+    flag = f"-D{_NAME if is_plain else _FOR_PRELUDE}={value}"
+    command = " ".join(job.argv)
+    if wanted or _NAME in command or _RECORDS_MACROS.search(command):
+        return step._replace(job=job._replace(argv=(*job.argv, flag)))
+    return step._replace(macro=Macro(_NAME, value, flag, definer=PRELUDE))
