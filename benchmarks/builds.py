@@ -11,12 +11,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from offload.plan.vendor import RUNTIME_DIR
-from offload.toolchain.find import Finder
-from tools.dev_tools import BUNDLER, CLASSIC_CUDA, NVCC
+from offload.model import RUNTIME_DIR
+from tools.dev_tools import BUNDLER, CLASSIC_CUDA, NVCC, Tools
 
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
-TOOLS = Finder({}, os.getcwd())
+TOOLS = Tools()
 # What clang's own driver lacks, with these small installs.
 _SHIMS = Path(__file__).parents[1] / "tests/support/twin_headers"
 

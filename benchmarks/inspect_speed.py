@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 
-from offload.toolchain.find import Finder
+from tools.dev_tools import Tools
 
 _OFFLOAD = (sys.executable, "-c", "from offload.release.command import inspect; inspect()")
 
@@ -27,7 +27,7 @@ def measure(argv: tuple[str, ...]) -> tuple[float, float, float]:
 
 
 def main(file: str, runs: str = "9") -> None:
-    cuobjdump = os.path.join(Finder({}, os.getcwd()).cuda.root, "bin", "cuobjdump")
+    cuobjdump = os.path.join(Tools().cuda.root, "bin", "cuobjdump")
     scratch = tempfile.TemporaryDirectory()
     # An installed package has its bytecode. The first round writes it.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from offload.clang import lowering as llvm_jobs
-from offload.jobs import EMIT_IR, Rewrite
-from offload.stages.results import TargetSurvey
+from offload.managed.rewrite import Rewrite, rewritten
+from offload.managed.survey import TargetSurvey
+from offload.stages.compile import EMIT_IR
 from offload.toolchain.find import Finder
 
 # Each part instantiates its own containers, and has all three kinds of memory.
@@ -50,7 +50,7 @@ def _measure(source: str, runs: int) -> tuple[int, float, float]:
         text = f"#include <vector>\nint use(int *);\n{source}".encode()
         subprocess.run([*clang, *library, *EMIT_IR, "-x", "c++", "-", "-o", ir], input=text, check=True)
         job = Rewrite((), ("globals", "heap", "stack"), "none", "")
-        ours = _fastest(lambda: llvm_jobs.rewrite(job, str(ir), TargetSurvey([], {}, False)), runs)
+        ours = _fastest(lambda: rewritten(job, str(ir), TargetSurvey([], {}, False)), runs)
         theirs = _fastest(lambda: subprocess.run([*clang, "-c", ir, "-o", f"{ir}.o"], check=True), 1)
         return ir.read_text().count("\n"), ours, theirs
 

@@ -4,21 +4,22 @@ import json
 import os
 import sys
 import textwrap
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from offload.model import Arch, OffloadError
+from offload.gpus.registry import VENDOR_NAMES
+from offload.gpus.rules import Arch
+from offload.model import OffloadError
 from offload.release.command import inspect
-from offload.toolchain.kits import CUDA_LIBRARIES
+from offload.toolchain.probes import installed
+from offload.vendors.cuda.install import CUDA_LIBRARIES, VERSIONS, default_cuda, install_cuda, make_default_cuda
 
 if TYPE_CHECKING:
-    from offload.toolchain.find import Finder
+    from offload.plan.vendor import Vendor
+    from offload.toolchain.find import Finder, Lookup
 
-_CUDA_VERSIONS = ("12.9", "13.0", "13.1", "13.2")
-_DEFAULT_CUDA = "13.0"
 _CONFIG = "offload.toml"
 
 
@@ -49,9 +50,16 @@ def _finder(profile: str = "release") -> "Finder":
     return Finder(scope.tool_paths if scope else {}, os.getcwd())
 
 
-def _found(lookup: Callable[[], object]) -> bool:
+def _vendors(finder: "Finder") -> list["Vendor"]:
+    from offload.plan.vendor import vendor_named
+
+    return [vendor_named(name, finder) for name in VENDOR_NAMES]
+
+
+def _has(finder: "Finder", *lookups: "Lookup[Any]") -> bool:
     try:
-        lookup()
+        for lookup in lookups:
+            finder.find(lookup)
     except OffloadError:
         return False
     return True
@@ -61,22 +69,24 @@ def _found(lookup: Callable[[], object]) -> bool:
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
 def init(folder: Path) -> None:
     """Starts a project in FOLDER: an SConstruct, a config and one kernel."""
+    from offload.toolchain.find import CLANG, LLD
+
     template = Path(__file__).parent / "runtime" / "starter"
     files = {folder / entry.name: entry.read_text() for entry in template.iterdir() if entry.is_file()}
     files[folder / "offload.schema.json"] = _config_schema() + "\n"
     if taken := sorted(str(path) for path in files if os.path.lexists(path)):
         raise OffloadError(f"{', '.join(taken)}: already here, so nothing was written.\nStart in an empty folder.")
     finder = _finder()
-    archs = ["sm_80", "sm_90+PTX"]
-    if _found(lambda: (finder.hip, finder.device_libs)):
-        archs = [*(archs if _found(lambda: finder.cuda) else []), "gfx90a"]
+    vendors = _vendors(finder)
+    usable = [vendor for vendor in vendors if _has(finder, *vendor.lookups)]
+    archs = [arch for vendor in usable or vendors[:1] for arch in vendor.starter_archs]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path, text in files.items():
             path.write_text(text.replace('["sm_80"]', json.dumps(archs)))
     except OSError as error:
         raise OffloadError(f"{error.filename}: {error.strerror}.\nChoose a folder that you can write to.") from None
-    ready = _found(lambda: (finder.clang, finder.lld, finder.cuda if archs[0] == "sm_80" else None))
+    ready = usable and _has(finder, CLANG, LLD)
     click.echo(f"Wrote {', '.join(sorted(map(str, files)))}.")
     click.echo("Next: " + ("scons" if ready else "offload toolchain install && scons"))
 
@@ -85,18 +95,16 @@ def init(folder: Path) -> None:
 @click.option("--profile", default="release", help="The profile whose [toolchain] applies.")
 def doctor(profile: str) -> None:
     """Shows the tools that a build here would use, and why others were refused."""
+    from offload.toolchain.find import CLANG, LLD
+
     finder = _finder(profile)
-    describe: dict[str, Callable[[], str]] = {
-        "clang": lambda: f"clang {finder.clang.version}",
-        "lld": lambda: finder.lld.identity.rpartition(" ")[0],
-        "cuda": lambda: "CUDA {}.{}".format(*finder.cuda.version),
-        "rocm": lambda: ", ".join(["HIP {}.{}".format(*finder.hip.version), *finder.hip.libraries]),
-        "device_libs": lambda: f"{len(finder.device_libs.processors)} processors",
-    }
+    vendors = _vendors(finder)
+    lookups: list[Lookup[Any]] = [CLANG, LLD, *(lookup for vendor in vendors for lookup in vendor.lookups)]
     missing = set()
-    for key, lookup in describe.items():
+    for lookup in lookups:
+        key = lookup.key
         try:
-            line, way_out = f"{lookup()}: {finder.tried[key][-1]}", ""
+            line, way_out = f"{lookup.describe(finder.find(lookup))}: {finder.tried[key][-1]}", ""
         except OffloadError as error:
             missing.add(key)
             line, way_out = "not found", str(error).rpartition("\n")[2]
@@ -111,18 +119,14 @@ def doctor(profile: str) -> None:
         compiler = str(error).replace("\n", " ")
     click.echo(f"{'c++':12}{compiler}")
     click.echo(f"{'GPUs':12}{', '.join(finder.local_gpus) or 'none'}")
-    for warning in () if "rocm" in missing else _too_new_for_hip(finder):
-        click.echo(textwrap.indent(warning, " " * 14))
-    needs = {"NVIDIA": {"cuda"}, "AMD": {"rocm", "device_libs"}}
-    ready = [maker for maker, keys in needs.items() if not missing & {"clang", "lld", "c++", *keys}]
+    usable = [vendor for vendor in vendors if missing.isdisjoint(lookup.key for lookup in vendor.lookups)]
+    for vendor in usable:
+        own = [arch for arch in map(Arch, finder.local_gpus) if arch.vendor == vendor.name]
+        for warning in vendor.link_warnings(own, compressed=False):
+            click.echo(textwrap.indent(warning, " " * 14))
+    ready = [] if missing & {CLANG.key, LLD.key, "c++"} else [vendor.maker for vendor in usable]
     click.echo(f"Ready to build for {' and '.join(ready)}." if ready else "Not ready to build.")
     sys.exit(0 if ready else 1)
-
-
-def _too_new_for_hip(finder: "Finder") -> list[str]:
-    from offload.vendors.amdgpu import Amdgpu
-
-    return Amdgpu(finder).link_warnings([Arch(gpu) for gpu in finder.local_gpus if "gfx" in gpu], False)
 
 
 @main.group()
@@ -131,7 +135,7 @@ def toolchain() -> None:
 
 
 @toolchain.command()
-@click.option("--cuda", type=click.Choice(_CUDA_VERSIONS), help="Installs this version, and makes it the default.")
+@click.option("--cuda", type=click.Choice(VERSIONS), help="Installs this version, and makes it the default.")
 @click.option(
     "--with",
     "libraries",
@@ -141,17 +145,17 @@ def toolchain() -> None:
 )
 def install(cuda: str | None, libraries: tuple[str, ...]) -> None:
     """Fetches clang, lld, CUDA and AMD's device libraries from conda-forge."""
-    from offload.toolchain import find
-    from offload.toolchain import install as installer
+    from offload.toolchain.find import Finder
+    from offload.toolchain.install import install_llvm
+    from offload.vendors.amdgpu.tools import HIP, HIP_PACKAGES
 
-    default = Path(find.installed("cuda"))
-    cuda = cuda or (default.resolve().name.removeprefix("cuda-") if default.is_symlink() else _DEFAULT_CUDA)
-    installer.install_llvm()
-    installer.install_cuda(cuda, libraries)
-    installer.make_default_cuda(cuda)
-    click.echo(f"clang, lld, CUDA {cuda} and AMD's device libraries are in {default.parent}.")
-    if not _found(lambda: find.Finder({}, os.getcwd()).hip):
-        click.echo(f"To build for AMD, also install HIP's headers from a system package: {find.HIP_PACKAGES}.")
+    cuda = cuda or default_cuda()
+    install_llvm()
+    install_cuda(cuda, libraries)
+    make_default_cuda(cuda)
+    click.echo(f"clang, lld, CUDA {cuda} and AMD's device libraries are in {Path(installed(''))}.")
+    if not _has(Finder({}, os.getcwd()), HIP):
+        click.echo(f"To build for AMD, also install HIP's headers from a system package: {HIP_PACKAGES}.")
 
 
 @main.command()

@@ -1,21 +1,28 @@
 """The values that all layers share."""
 
 import difflib
+import os
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-VendorName = Literal["cuda", "hip"]
-VENDOR_NAMES: tuple[VendorName, ...] = ("cuda", "hip")
-# Where a product runs. A portable one links no vendor's library.
-PlatformName = Literal["cuda", "hip", "portable"]
-PLATFORM_NAMES: tuple[PlatformName, ...] = (*VENDOR_NAMES, "portable")
 Argv = tuple[str, ...]
+RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime")
 T = TypeVar("T")
 
 
 class OffloadError(Exception):
     """A fault that the user can mend. Its text names the place, the cause and the way out."""
+
+
+@contextmanager
+def faults_of(place: str) -> Iterator[None]:
+    """Puts the place before the errors of code that does not know it."""
+    try:
+        yield
+    except OffloadError as error:
+        raise OffloadError(f"{place}: {error}") from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -45,44 +52,25 @@ def unique(items: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(items))
 
 
-class Arch(NamedTuple):
-    """One architecture, and what to ship for it."""
-
-    name: str  # sm_90a, gfx90a:xnack+
-    code: bool = True
-    ptx: bool = False
-
-    @property
-    def vendor(self) -> VendorName:
-        return "cuda" if self.name.startswith("sm_") else "hip"
-
-    @property
-    def processor(self) -> str:
-        """The name without its suffix or features."""
-        return self.name.rstrip("af") if self.vendor == "cuda" else self.name.partition(":")[0]
-
-    @property
-    def sm(self) -> int:
-        return int(self.processor.removeprefix("sm_"))
-
-    @property
-    def suffix(self) -> str:
-        return self.name.removeprefix(self.processor)
-
-    @property
-    def features(self) -> dict[str, str]:
-        return {feature[:-1]: feature[-1] for feature in self.name.split(":")[1:]}
-
-    def __str__(self) -> str:
-        if not self.code:
-            return self.name.replace("sm_", "compute_")
-        return f"{self.name}+PTX" if self.ptx else self.name
-
-
 class Job(Protocol):
-    """A stage's settings: one of the tuples in `offload.jobs`."""
+    """A stage's settings, as a NamedTuple of plain data, and what the stage does with them."""
+
+    def carry_out(self, run: Any) -> None:
+        """`run` is an `engine.running.Run`. Writes the Step's outputs, or raises OffloadError or OSError."""
 
     def _asdict(self) -> dict[str, Any]: ...
+
+
+class Subject(NamedTuple):
+    """What a Step works on, for messages."""
+
+    target: str
+    vendor: str = "portable"
+    item: str = ""  # such as a source, or the product's file
+    arch: str = ""
+
+    def __str__(self) -> str:
+        return self.target + (f": {self.item}" if self.item else "") + (f" {self.arch}" if self.arch else "")
 
 
 class Search(NamedTuple):
@@ -113,10 +101,10 @@ class Witness(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One node of the graph. Paths are relative to the top of the project, or absolute outside it."""
+    """One node of the graph, as plain data. Paths are relative to the top of the project, or absolute outside it."""
 
     stage: str
-    label: str
+    subject: Subject
     job: Job
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]  # the first is the SCons node
@@ -128,9 +116,14 @@ class Step(NamedTuple):
     after: tuple[str, ...] = ()  # built with this step, and no part of its result
     scratch: tuple[str, ...] = ()  # left beside the outputs, so that the commands shown can be run again
     notices: tuple[str, ...] = ()  # printed when the step runs
-    witnesses: "Iterable[Witness]" = ()
     cacheable: bool = True
     macro: Macro | None = None
+    is_bound_to_folder: bool = False  # its output holds the project's absolute path
+    repeats_diagnostics: bool = False  # other passes over its source print the same ones
+
+    @property
+    def label(self) -> str:
+        return str(self.subject)
 
     @property
     def macro_flags(self) -> Argv:

@@ -1,34 +1,23 @@
-"""Plans a set of targets: each after its `deps`."""
+"""Plans a set of targets: each after its `deps`, and by the rules of its kind."""
 
 import graphlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from offload.clang.precompile import with_precompiled_headers
-from offload.config.merge import Declaration, Item
-from offload.kernels.plan import plan_kernels, refuse_clashing_names
-from offload.model import OffloadError, PlatformName, suggestion, unique
+from offload.config.merge import Declaration
+from offload.config.settings import Item
+from offload.gpus.registry import PlatformName
+from offload.kernels.plan import plan_kernels, plan_side, refuse_clashing_names
+from offload.managed.plan import plan_managed
+from offload.model import OffloadError, unique
 from offload.plan.context import Context
+from offload.plan.finishing import Finisher
 from offload.plan.graph import Product
-from offload.plan.products import plan_product
+from offload.plan.products import new_product, plan_fatbin, plan_sources
 from offload.plan.sources import DEVICE_LANGUAGES, Variant, variants
+from offload.plan.targets import Planned, no_such_target
 
 MAX_NODES = 250_000
-
-
-class Planned(NamedTuple):
-    name: str
-    place: str
-    products: dict[PlatformName, Product]
-
-    def product_for(self, platform: str) -> Product | None:
-        """A portable one serves every vendor."""
-        return next((product for name, product in self.products.items() if name in (platform, "portable")), None)
-
-
-def no_such_target(name: str, known: Iterable[str]) -> str:
-    """A name with an @ stands for a target that a builder returned."""
-    return f'there is no target "{name}".\n{suggestion(name, (each for each in known if "@" not in each))}'
 
 
 def plan(
@@ -55,13 +44,28 @@ def plan(
                 products = {"portable": plan_kernels(context, variant, deps, list(products.values()))}
             else:
                 deps = unique(_dependency(variant, item, target) for item, target in targets)
-                products[variant.vendor] = plan_product(context, variant, deps)
+                products[variant.vendor] = _product(context, variant, deps)
         planned[name] = Planned(name, resolved[name][0].place, products)
     refuse_clashing_names(
         [product for each in (*declared.values(), *planned.values()) for product in each.products.values()]
     )
     context.steps[:] = with_precompiled_headers(context.steps)
     return {name: planned[name] for name in resolved}
+
+
+def _product(context: Context, variant: Variant, deps: Sequence[Product]) -> Product:
+    product = new_product(context, variant, deps)
+    if variant.kind == "kernels":
+        plan_side(product)
+        return product
+    if variant.kind == "fatbin":
+        plan_fatbin(product)
+    elif variant.settings.managed:
+        plan_managed(product)
+    else:
+        plan_sources(product, product.front_end(variant.settings.rdc))
+    Finisher(product, context.product_dir(variant.vendor)).finish()
+    return product
 
 
 def _node_count(variant: Variant) -> int:

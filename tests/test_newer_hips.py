@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from offload import cli
-from offload.toolchain import checks, native
-from offload.vendors.amdgpu import targets
+from offload.vendors.amdgpu import native, targets
+from offload.vendors.amdgpu.tools import check_hip
 from tests.support import run
 from tests.support.hips import fetched_hips, hip_roots, newest_hip, using
 from tests.support.programs import toolchain
@@ -24,7 +24,7 @@ def test_a_newer_hip_is_here():
 
 @pytest.mark.parametrize("version", hip_roots())
 def test_the_first_rocm_of_each_chip_agrees_with_the_runtimes_own_table(version):
-    kit = checks.hip(hip_roots()[version])
+    kit = check_hip(hip_roots()[version])
     named = {name.decode() for name in re.findall(rb"gfx[-\w]+", Path(kit.lib_dir, "libamdhip64.so").read_bytes())}
     for processor in toolchain().clang.processors:
         first = targets.first_rocm(processor)

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from offload.toolchain.install import install_cuda
+from offload.vendors.cuda.install import install_cuda
 from tests.support import contents, run
 from tests.support.running import run_interpreted
 from tests.test_toolchain import OFFLOAD

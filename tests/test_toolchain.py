@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from offload.config.merge import Item
+from offload.config.settings import Item
 from offload.model import OffloadError
-from offload.toolchain import bitcode, native, probes
-from offload.toolchain.find import Finder
+from offload.toolchain import bitcode, probes
+from offload.vendors.amdgpu.native import amd_gpus
 from tests.support.programs import ROOT, attempt, environment, run, toolchain
+from tools.dev_tools import Tools
 
 OFFLOAD = Path(sys.executable).with_name("offload")
 NO_VARIABLES = dict.fromkeys(["CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "HIP_PATH"])
@@ -32,14 +33,14 @@ def test_the_config_then_variables_then_our_own_install(tmp_path, monkeypatch):
     configured, home, path = (toolkit(tmp_path / name) for name in ("configured", "home", "path"))
     monkeypatch.setenv("CUDA_HOME", home)
     monkeypatch.setenv("CUDA_PATH", path)
-    assert Finder({"cuda": Item("configured", "here", ".")}, str(tmp_path)).cuda.root == configured
-    assert Finder({}, "/").cuda.root == home
+    assert Tools({"cuda": Item("configured", "here", ".")}, str(tmp_path)).cuda.root == configured
+    assert Tools().cuda.root == home
     monkeypatch.setenv("CUDA_HOME", str(tmp_path))
-    assert Finder({}, "/").cuda.root == path
+    assert Tools().cuda.root == path
     monkeypatch.delenv("CUDA_PATH")
-    assert Finder({}, "/").cuda.root.startswith(os.path.realpath(probes.cache_dir()))
+    assert Tools().cuda.root.startswith(os.path.realpath(probes.cache_dir()))
     with pytest.raises(OffloadError, match=r"cuda-12\.1 \(here\): it does not exist"):
-        _ = Finder({"cuda": Item("12.1", "here", ".")}, "/").cuda
+        _ = Tools({"cuda": Item("12.1", "here", ".")}, "/").cuda
 
 
 def test_doctor_gives_each_refusal_its_reason(tmp_path):
@@ -75,7 +76,7 @@ def test_device_libraries_of_a_newer_llvm_are_passed_over_or_refused(tmp_path):
         (folder / name).write_bytes(from_llvm_29(Path(ours, name).read_bytes()))
     report = run(OFFLOAD, "doctor", cwd=tmp_path, env={"ROCM_PATH": tmp_path})
     assert f"refused {tmp_path} (ROCM_PATH): it was made by LLVM 29." in report
-    assert Finder({"rocm": Item(".", "here", ".")}, str(tmp_path)).device_libs.folder == ours
+    assert Tools({"rocm": Item(".", "here", ".")}, str(tmp_path)).device_libs.folder == ours
 
     (tmp_path / "offload.toml").write_text('[toolchain]\ndevice_libs = "."')
     report = run(OFFLOAD, "doctor", cwd=tmp_path)
@@ -89,7 +90,7 @@ def test_amd_gpus_are_read_from_the_kernels_topology(tmp_path):
     for node, version in enumerate([0, 90010, 110000]):
         (tmp_path / str(node)).mkdir()
         (tmp_path / str(node) / "properties").write_text(f"simd_count 4\ngfx_target_version {version}\n")
-    assert native.amd_gpus(str(tmp_path)) == ["gfx90a", "gfx1100"]
+    assert amd_gpus(str(tmp_path)) == ["gfx90a", "gfx1100"]
 
 
 def test_an_interrupted_install_leaves_nothing_half_made(tmp_path):

@@ -5,11 +5,16 @@ Each is a part of its own in the toolchain cache, so a build can't come to depen
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
+from offload.config.settings import Item
 from offload.model import OffloadError
-from offload.toolchain.find import Finder, installed
+from offload.toolchain.find import Finder
 from offload.toolchain.kits import LLVM_MAJOR
+from offload.toolchain.probes import installed
+from offload.vendors.amdgpu.tools import DEVICE_LIBS, HIP, DeviceLibs, HipKit
+from offload.vendors.cuda.tools import TOOLKIT, CudaKit
 from tools import newer_hips
 
 _NVCC_PART = "test-nvcc-13.0"
@@ -31,6 +36,25 @@ BUNDLER = Path(installed(_CLANG_TOOLS_PART), "bin/clang-offload-bundler")
 CLANGD = BUNDLER.with_name("clangd")
 
 
+class Tools(Finder):
+    """What a project with no [toolchain] would use, with each vendor's kit at hand."""
+
+    def __init__(self, configured: Mapping[str, Item] | None = None, top: str = ".") -> None:
+        super().__init__(configured or {}, os.path.abspath(top))
+
+    @property
+    def cuda(self) -> CudaKit:
+        return self.find(TOOLKIT)
+
+    @property
+    def hip(self) -> HipKit:
+        return self.find(HIP)
+
+    @property
+    def device_libs(self) -> DeviceLibs:
+        return self.find(DEVICE_LIBS)
+
+
 def _add_classic_layout(prefix: Path) -> None:
     classic = prefix / CLASSIC_CUDA.name
     classic.mkdir()
@@ -45,7 +69,7 @@ def main(listing: Path) -> None:
 
     install(_NVCC_PART, _NVCC_PACKAGES, _add_classic_layout)
     install(_CLANG_TOOLS_PART, (f"clang-tools {LLVM_MAJOR}.1.*",))
-    finder = Finder({}, os.getcwd())
+    finder = Tools()
     files = finder.clang.path, installed("cuda/bin/ptxas"), f"{finder.hip.lib_dir}/libamdhip64.so", NVCC, BUNDLER
     try:
         newer_hips.fetch()

@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from offload.model import OffloadError
-from offload.toolchain.find import Finder, installed
+from offload.toolchain.find import Finder
+from offload.toolchain.probes import installed
+from offload.vendors.amdgpu.tools import HIP
 from tools.private_apt import Apt, Package, Source, debian_source
 
 COMMAND = "./dev python -m tools.newer_hips"
@@ -53,7 +55,7 @@ def fetch(anew: bool = False) -> None:
     from offload.toolchain.install import make_part
 
     def fill(folder: Path, _: Sequence[str]) -> None:
-        unpack_newer(Finder({}, os.getcwd()).hip.version, debian_source(), folder)
+        unpack_newer(Finder({}, os.getcwd()).find(HIP).version, debian_source(), folder)
 
     try:
         make_part(_PART, (_HIP, *_LIBRARIES), fill, anew)

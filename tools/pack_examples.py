@@ -11,8 +11,9 @@ from pathlib import Path
 
 import click
 
-from offload.model import PLATFORM_NAMES
+from offload.gpus.registry import PLATFORM_NAMES
 from offload.toolchain.find import Finder
+from offload.vendors.cuda.tools import TOOLKIT
 
 _ROOT = Path(__file__).resolve().parents[1]
 _LIMIT = 40_000_000  # bytes
@@ -40,7 +41,7 @@ def _pack(folder: Path) -> None:
         # Links become files, since not every way of copying a folder keeps them.
         for file in (*(built / name for name in programs), *built.glob("*.so"), *built.glob("*.so.*")):
             shutil.copy(file, packed)
-    cuda = Finder({}, str(_ROOT)).cuda
+    cuda = Finder({}, str(_ROOT)).find(TOOLKIT)
     shutil.copy(Path(cuda.lib_dir, f"libcudart.so.{cuda.version[0]}"), folder / "cuda")
     shutil.copy(_ROOT / "examples/python/check.py", folder)
     shutil.copy(_ROOT / "tools/run_examples.sh", folder / "run")

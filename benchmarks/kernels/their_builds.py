@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.kernels import selection
 from benchmarks.kernels.model import Setting, Source
-from offload.toolchain import checks
 from offload.vendors.amdgpu import targets
+from offload.vendors.amdgpu.tools import check_hip
 from tests.support import twins
 from tests.support.hips import newest_hip
 from tests.support.programs import NVCC, attempt, run, toolchain
@@ -59,7 +59,7 @@ def log_of(product: Path) -> Path:
 
 def amd_target_flags(arch: str) -> list[str]:
     """Both builds get the same version of code object, since it decides how a kernel finds its block's size."""
-    version = targets.code_object_version(arch, checks.hip(newest_hip()).version)
+    version = targets.code_object_version(arch, check_hip(newest_hip()).version)
     return [f"-mcode-object-version={version}"]
 
 
@@ -82,7 +82,7 @@ def _nvcc(setting: Setting, depfile: Path, is_program: bool) -> list[str]:
 
 
 def _clang(setting: Setting, depfile: Path) -> list[str]:
-    hip = checks.hip(newest_hip())
+    hip = check_hip(newest_hip())
     return [
         *twins.clang_for_host(),
         *("-x", "hip", f"--offload-arch={setting.arch}", "--cuda-device-only", "-S", *amd_target_flags(setting.arch)),

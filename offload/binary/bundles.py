@@ -4,17 +4,16 @@ import re
 import struct
 from collections.abc import Iterable, Iterator
 
-from offload.binary import bundle_format as bundle
-from offload.binary import code_object, elf, images
+from offload.binary import bundle_format, code_object, elf, images
 from offload.binary.contents import Compression, Image, StoredUnit
 from offload.binary.unpack import Unpacker, stream_length
 from offload.binary.window import MAX_IMAGES, Malformed, Window, check_limit
-from offload.model import Arch
+from offload.gpus.rules import Arch, owner_of_format
 
-MAGICS = bundle.MAGIC, bundle.COMPRESSED_MAGIC
+MAGICS = bundle_format.MAGIC, bundle_format.COMPRESSED_MAGIC
 Entry = tuple[str, Window]  # an id that ends in the target, and the image
 _HEADER, _ENTRY, _VERSION = struct.Struct("<24sQ"), struct.Struct("<3Q"), struct.Struct("<4xHH")
-_METHODS: dict[int, Compression] = {bundle.ZLIB: "zlib", bundle.ZSTD: "zstd"}
+_METHODS: dict[int, Compression] = {bundle_format.ZLIB: "zlib", bundle_format.ZSTD: "zstd"}
 _BINARY_MAGIC = b"\x10\xff\x10\xad"
 _BINARY, _BINARY_ENTRY, _PAIR = struct.Struct("<4sIQQ8x"), struct.Struct("<8x4Q"), struct.Struct("<QQ")
 _MAX_ID = 256
@@ -22,11 +21,11 @@ _MAX_ID = 256
 
 def read(window: Window, unpacker: Unpacker, details: bool) -> StoredUnit:
     """The bundle that `window` starts with."""
-    if window.peek(0, 4) != bundle.COMPRESSED_MAGIC:
+    if window.peek(0, 4) != bundle_format.COMPRESSED_MAGIC:
         entries, size = read_entries(window)
         return _unit(_images(entries, details), size)
     version, method_number = window.fields(_VERSION, 0, "a compressed bundle's header")
-    header, method = bundle.COMPRESSED_HEADERS.get(version), _METHODS.get(method_number)
+    header, method = bundle_format.COMPRESSED_HEADERS.get(version), _METHODS.get(method_number)
     if not header or not method:
         raise Malformed(
             f"a compressed bundle has version {version} and method {method_number}",
@@ -43,7 +42,7 @@ def read(window: Window, unpacker: Unpacker, details: bool) -> StoredUnit:
 def read_entries(window: Window) -> tuple[list[Entry], int]:
     """With the bundle's size, which it does not declare."""
     magic, count = window.fields(_HEADER, 0, "a bundle's header")
-    if magic != bundle.MAGIC:
+    if magic != bundle_format.MAGIC:
         raise Malformed("a bundle's header is corrupt")
     check_limit("the number of images in a bundle", count, MAX_IMAGES)
     entries, offset, end = [], _HEADER.size, 0
@@ -80,7 +79,7 @@ def _unit(found: list[Image], size: int, relocatable: bool = False) -> StoredUni
     if len(vendors) > 1:
         raise Malformed("one bundle holds code for two vendors", "Bundle each vendor's code apart.")
     return StoredUnit(
-        vendor=vendors.pop() if vendors else "hip",
+        vendor=vendors.pop() if vendors else owner_of_format("hsaco").name,
         role="relocatable" if relocatable or any(image.kind == "ir" for image in found) else "module",
         stored_size=size,
         images=tuple(found),
@@ -96,7 +95,7 @@ def unlinked(file: elf.Elf, details: bool) -> Iterator[StoredUnit]:
 
 
 def _unlinked_entries(file: elf.Elf) -> Iterator[Entry]:
-    prefix = bundle.MAGIC.decode()
+    prefix = bundle_format.MAGIC.decode()
     for name, section in zip(file.names, file.sections, strict=True):
         if name.startswith(prefix):
             yield name.removeprefix(prefix)[:_MAX_ID], file.data(section)

@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal, dataclass_transform
 
-from offload.model import VendorName
+from offload.gpus.registry import VendorName
+from offload.gpus.rules import Arch
 
 Compression = Literal["lz4", "zstd", "zlib"]
 Kind = Literal["code", "ptx", "ir", "other"]
@@ -71,6 +72,10 @@ class Image(Record):
     oldest_driver_reason: str = ""
     kernels: tuple[Kernel, ...] | None = field(default=None, metadata={"description": "Null where they were not read."})
     variables: tuple[Variable, ...] | None = None
+
+    @property
+    def built_for(self) -> Arch:
+        return Arch(self.arch, code=self.kind != "ptx", ptx=self.kind == "ptx")
 
 
 class StoredUnit(Record):

@@ -6,6 +6,7 @@ from offload.binary import images
 from offload.binary.contents import Compression, Image, StoredUnit
 from offload.binary.unpack import Unpacker
 from offload.binary.window import MAX_IMAGES, Malformed, Window, check_limit
+from offload.gpus.rules import owner_of_format
 
 MAGIC = b"\x50\xed\x55\xba"
 _HEADER = struct.Struct("<4s2xHQ")
@@ -28,7 +29,7 @@ def read(window: Window, unpacker: Unpacker, details: bool) -> StoredUnit:
         image, length = _entry(body.rest(offset, "an image"), unpacker, details)
         found.append(image)
         offset += length
-    return StoredUnit(vendor="cuda", stored_size=header_size + size, images=tuple(found))
+    return StoredUnit(vendor=owner_of_format("cubin").name, stored_size=header_size + size, images=tuple(found))
 
 
 def _entry(window: Window, unpacker: Unpacker, details: bool) -> tuple[Image, int]:

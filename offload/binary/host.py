@@ -9,13 +9,15 @@ from offload.binary import bundles, elf, fatbin
 from offload.binary.contents import Role, Runtime, StoredUnit
 from offload.binary.unpack import Unpacker
 from offload.binary.window import MAX_UNITS, Window, check_limit
+from offload.gpus.drivers import drivers_of
+from offload.gpus.registry import VENDOR_NAMES
 
 Reader = Callable[[Window, Unpacker, bool], StoredUnit]
 _FATBINS, _RELOCATABLE_FATBINS, _BUNDLES = ".nv_fatbin", "__nv_relfatbin", ".hip_fatbin"
 _WRAPPER, _RELOCATION, _TAG = struct.Struct("<4xIQ8x"), struct.Struct("<Q8xQ"), struct.Struct("<QQ")
 _LINKED_WRAPPER = 2
 NEEDED, SONAME = 1, 14
-_LIBRARY = re.compile(r"lib(cudart|amdhip64)(?:-[0-9a-f]+)?\.so\.(\d{1,3})(?:\.\d+)*", re.ASCII)
+_LIBRARY = re.compile(r"lib(\w+)(?:-[0-9a-f]+)?\.so\.(\d{1,3})(?:\.\d+)*", re.ASCII)
 # The static CUDA runtime states no version. These strings survive stripping: one is in every release, and the
 # others name a function that came with that major release.
 _STATIC_RUNTIME = b"CUDA driver version is insufficient for CUDA runtime version"
@@ -74,13 +76,14 @@ def dynamic_names(file: elf.Elf, wanted: int = NEEDED) -> Iterator[str]:
 
 
 def runtimes(file: elf.Elf) -> tuple[Runtime, ...]:
+    vendors = {drivers_of(vendor).runtime_library: vendor for vendor in VENDOR_NAMES}
     found = {
-        Runtime(vendor="cuda" if match[1] == "cudart" else "hip", major=int(match[2]), linkage="shared")
+        Runtime(vendor=vendors[match[1]], major=int(match[2]), linkage="shared")
         for name in dynamic_names(file)
-        if (match := _LIBRARY.fullmatch(name))
+        if (match := _LIBRARY.fullmatch(name)) and match[1] in vendors
     }
     if file.type != elf.RELOCATABLE and (major := _static_cuda(file)):
-        found.add(Runtime(vendor="cuda", major=major, linkage="static"))
+        found.add(Runtime(vendor=vendors["cudart"], major=major, linkage="static"))
     return tuple(sorted(found, key=lambda runtime: (runtime.vendor, runtime.major, runtime.linkage)))
 
 

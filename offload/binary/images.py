@@ -7,7 +7,7 @@ from offload.binary.contents import Compression, Image, Kind
 from offload.binary.symbols import ImageSymbols
 from offload.binary.window import Malformed, Window
 from offload.gpus import drivers
-from offload.model import Arch
+from offload.gpus.rules import Arch
 
 # Even a summary reads an image this small, since a verdict must know the empty units.
 SMALL = 16 * 1024
@@ -36,14 +36,12 @@ def describe(data: Window, label: Label, details: bool) -> Image:
         return ptx_image(label, *header, data.size, digest, _kept(ptx.symbols(data), details))
     file = elf.Elf(data)
     if file.machine == elf.CUDA:
-        arch, toolkit = _nvidia(label.arch or cubin.arch(file)), cubin.toolkit(file)
-        need, version = drivers.for_cubin(arch, toolkit, label.compression), toolkit and drivers.spell(toolkit)
+        arch, toolkit = label.arch or cubin.arch(file), cubin.toolkit(file)
+        need, version = _need("cubin", Arch(arch), toolkit, label), toolkit and drivers.spell(toolkit)
         symbols = _kept(cubin.symbols(file), details) if details or data.size <= SMALL else None
     elif file.machine == elf.AMDGPU:
         arch, number = label.arch or code_object.arch(file), code_object.version(file)
-        if Arch(arch).vendor != "hip":
-            raise Malformed(f"an AMD code object is filed under {arch}")
-        need, version = drivers.for_code_object(arch, number, label.compressed_bundle), str(number)
+        need, version = _need("hsaco", Arch(arch), (number,), label), str(number)
         symbols = code_object.symbols(file) if details and number > 2 else None
     else:
         raise Malformed("an image is an ELF file, but not for a GPU")
@@ -53,8 +51,8 @@ def describe(data: Window, label: Label, details: bool) -> Image:
 def ptx_image(
     label: Label, arch: str, version: tuple[int, int], size: int, digest: str | None, symbols: ImageSymbols | None
 ) -> Image:
-    arch = _nvidia(label.arch or arch)
-    need = drivers.for_ptx(arch, version, label.compression)
+    arch = label.arch or arch
+    need = _need("ptx", Arch(arch, code=False, ptx=True), version, label)
     return _image(label, arch, "ptx", size, digest, drivers.spell(version), need, symbols)
 
 
@@ -69,10 +67,12 @@ def _kept(symbols: ImageSymbols, details: bool) -> ImageSymbols | None:
     return symbols if details or symbols.is_empty else None
 
 
-def _nvidia(arch: str) -> str:
-    if Arch(arch).vendor != "cuda":
-        raise Malformed(f"NVIDIA code is filed under {arch}")
-    return arch
+def _need(image_format: str, arch: Arch, version: tuple[int, ...] | None, label: Label) -> drivers.Need:
+    if image_format not in arch.rules.formats:
+        what = "an AMD code object" if image_format == "hsaco" else "NVIDIA code"
+        raise Malformed(f"{what} is filed under {arch.name}")
+    form = drivers.ImageForm(arch, version, label.compression, label.compressed_bundle)
+    return drivers.drivers_of(arch.vendor).for_image(form)
 
 
 def _image(

@@ -10,7 +10,8 @@ from offload.binary import archive, bundles, elf, fatbin, host, images, ptx
 from offload.binary.contents import Contents, Image, Runtime, StoredUnit
 from offload.binary.unpack import Unpacker
 from offload.binary.window import MAX_UNITS, Malformed, Window, check_limit
-from offload.model import Arch, OffloadError
+from offload.gpus.rules import Arch
+from offload.model import OffloadError
 
 _KINDS = "Give a program, library, archive, object, fatbin, cubin, PTX file, AMD bundle or code object."
 

@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from offload.clang.attempts import run_pass
+from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed, temporary_suffix, write_file
 from offload.ir import constants, text
 from offload.ir.names import without_unit_suffix
-from offload.jobs import Compile
-from offload.stages.compile import compile_source
 
 _SYMBOL_API = re.compile(rb"(?:cuda|hip)\w*Symbol")
 _MACRO = re.compile(rb"#\s*define\s+(\w+)((?:.*\\\n)*.*)")
@@ -30,7 +30,7 @@ _NOISE = re.compile(
 _DECLARATION = re.compile(rb"""(?<![^;{}])\s*+\w[^;{}()=]*+(?=[;{=]|\(\s*[-\d."'])""")
 
 
-def with_those_of_the_host(ir: str, job: Compile, run: Run) -> str:
+def with_those_of_the_host(ir: str, job: Pass, run: Run) -> str:
     """`ir` is what `job` gave."""
     if _may_name_constants(list(run.users_files().values())) and (names := _lacking(_named_by_host(job, run), ir)):
         return constants.expose(_compile_with(names, job, run), names)
@@ -65,13 +65,13 @@ def _with_macros(words: list[bytes], macros: Iterable[tuple[bytes, bytes]]) -> r
     return re.compile(rb"(?:%s)\b" % b"|".join([*words, *(name for name, body in macros if pattern.search(body))]))
 
 
-def _named_by_host(job: Compile, run: Run) -> dict[str, str]:
+def _named_by_host(job: Pass, run: Run) -> dict[str, str]:
     """Each one's name in the image, by its own. If this pass fails, the real host pass or `register` will say why."""
     argv = (*_without_libraries(job.argv), "--cuda-host-only", "-fgpu-rdc", "--offload-new-driver", "-w")
     quiet = dataclasses.replace(run, step=run.step._replace(precompiled=None), messages=[])
     path = f"{run.step.outputs[0]}.host{temporary_suffix(os.getpid())}"
     try:
-        compile_source(job._replace(argv=argv, side="host"), quiet, path)
+        run_pass(job._replace(argv=argv, side="host"), quiet, path)
         names = constants.registered(_read(path))
     except ToolFailed:
         return {}
@@ -96,7 +96,7 @@ def _lacking(names: dict[str, str], ir: str) -> dict[str, str]:
     }
 
 
-def _compile_with(names: Iterable[str], job: Compile, run: Run) -> str:
+def _compile_with(names: Iterable[str], job: Pass, run: Run) -> str:
     """clang emits a variable once anything refers to its symbol, even under another name and type."""
     declarations = [
         f'extern __attribute__((device)) char __offload_constant_{number} __asm__("{name}");\n'
@@ -109,7 +109,7 @@ def _compile_with(names: Iterable[str], job: Compile, run: Run) -> str:
     quiet = dataclasses.replace(run, messages=[], reads=[])
     try:
         write_file(header, "".join(["#pragma clang system_header\n", *declarations, holder]).encode())
-        compile_source(job._replace(own_flags=(*job.own_flags, "-include", header)), quiet, output)
+        run_pass(job._replace(own_flags=(*job.own_flags, "-include", header)), quiet, output, wants_all_functions=True)
     except ToolFailed:
         run.messages[:] = quiet.messages
         raise

@@ -1,6 +1,18 @@
-"""What CUDA sources mean where C++ leaves it undefined."""
+"""The flags that make clang take what nvcc takes, and mean the same where C++ leaves it undefined."""
 
 from offload.model import Argv
+
+# Errors in clang, and at most warnings in nvcc.
+LENIENT: Argv = tuple(
+    f"-Wno-error={name}"
+    for name in (
+        "c++11-narrowing",
+        "invalid-constexpr",
+        "missing-template-arg-list-after-template-kw",
+        "register",
+        "reserved-user-defined-literal",
+    )
+)
 
 # nvcc does what the author meant, where clang would delete the code. The host pass gets these too, since nvcc runs gcc
 # with no optimisation unless told otherwise, and we optimise by default. They come before the user's flags, which win.

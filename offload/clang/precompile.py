@@ -3,9 +3,8 @@
 import os
 from collections import Counter, defaultdict
 
-from offload.jobs import Compile
-from offload.model import Argv, Step
-from offload.plan.vendor import RUNTIME_DIR
+from offload.clang.source_pass import Pass
+from offload.model import RUNTIME_DIR, Argv, Step
 
 _MAIN_FILE = f"{RUNTIME_DIR}/precompile.h"
 
@@ -18,7 +17,7 @@ def with_precompiled_headers(steps: list[Step]) -> list[Step]:
     """
     sharing: dict[Argv, list[int]] = defaultdict(list)
     for index, step in enumerate(steps):
-        if isinstance(step.job, Compile) and step.job.side:
+        if isinstance(step.job, Pass):
             sharing[step.job.argv].append(index)
     result = list(steps)
     taken: Counter[str] = Counter()
@@ -39,19 +38,21 @@ def with_precompiled_headers(steps: list[Step]) -> list[Step]:
 
 
 def _header_for(user: Step, taken: Counter[str]) -> Step:
-    assert user.search and isinstance(user.job, Compile)
-    target, side = user.label.partition(":")[0], user.job.side
+    assert user.search and isinstance(user.job, Pass)
+    job, side = user.job, user.job.side
     stem = os.path.join(os.path.dirname(user.outputs[0]), f".precompiled.{side}")
     taken[stem] += 1
     output = f"{stem}.{taken[stem]}.pch"
     return Step(
         "precompile",
-        f"{target}: {side}",
-        Compile((*user.job.argv, *user.macro_flags), _MAIN_FILE, "pch"),
+        user.subject._replace(item=side, arch=""),
+        Pass((*job.argv, *user.macro_flags), _MAIN_FILE, "pch", (), side, job.as_cuda, job.is_portable),
         (),
         (output, f"{output}.mends"),
         user.tools,
         user.search._replace(source=""),
         user.roots,
-        cacheable=False,  # it holds absolute paths
+        cacheable=False,
+        is_bound_to_folder=True,
+        repeats_diagnostics=True,
     )

@@ -1,22 +1,20 @@
 """Folds the tables that apply to a target into one set of settings."""
 
 import dataclasses
-import itertools
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from offload.config import schema
-from offload.gpus import archs
-from offload.model import OffloadError, VendorName, suggestion
+from offload.config.settings import KEYS, Item, Settings
+from offload.config.values import ArchEntry
+from offload.gpus.registry import VendorName
+from offload.model import OffloadError, suggestion
 
 DEFAULT_PROFILE = "release"
 _BUILT_IN_PROFILES: dict[str, dict[str, Any]] = {
     "release": {},
     "debug": {"opt": 0, "debug": True, "defines": {"NDEBUG": False}},
 }
-_PLACED_LISTS = {"includes", "precompile", "depends", "exclude", "libs", "lib_paths", "deps", "sources"}
 
 
 class Layer(NamedTuple):
@@ -27,104 +25,24 @@ class Layer(NamedTuple):
     base: str  # the folder that its paths are relative to
 
 
-class Item(NamedTuple):
-    """An element of a list, which remembers where it was written."""
-
-    value: Any
-    place: str
-    base: str
-
-    @property
-    def path(self) -> str:
-        return os.path.normpath(os.path.join(self.base, self.value))
-
-
-@dataclass(frozen=True)
-class Settings:
-    archs: tuple[Item, ...] = ()
-    arch_list: bool | None = None
-    cuda_arch: int | None = None
-    allow_missing: bool = False
-    includes: tuple[Item, ...] = ()
-    defines: Mapping[str, str | int | float] = field(default_factory=lambda: {"NDEBUG": True})
-    std: str | None = None
-    c_std: str | None = None
-    opt: int = 3
-    debug: bool | str = False
-    openmp: bool = False
-    flags: tuple[str, ...] = ()
-    host_flags: tuple[str, ...] = ()
-    device_flags: tuple[str, ...] = ()
-    ptxas_flags: tuple[str, ...] = ()
-    fast_math: bool = False
-    ftz: bool | None = None
-    precise_sqrt: bool | None = None
-    max_registers: int | None = None
-    reflect: Mapping[str, int] = field(default_factory=dict)
-    precompile: tuple[Item, ...] = ()
-    depends: tuple[Item, ...] = ()
-    language: str | None = None
-    sources: tuple[Item, ...] = ()
-    exclude: tuple[Item, ...] = ()
-    deps: tuple[Item, ...] = ()
-    rdc: bool = False
-    standalone: bool = False
-    portable: bool = False
-    managed: tuple[str, ...] = ()
-    export_includes: tuple[Item, ...] = ()
-    export_defines: Mapping[str, str | int | float] = field(default_factory=dict)
-    export_libs: tuple[Item, ...] = ()
-    libs: tuple[Item, ...] = ()
-    lib_paths: tuple[Item, ...] = ()
-    link_flags: tuple[str, ...] = ()
-    runtime: str | None = None
-    output: str | None = None
-    soversion: str | None = None
-    format: str = "fatbin"
-    compress: bool | str = False
-    limits: Mapping[str, tuple[int, str]] = field(default_factory=dict)  # each with its place
-    places: Mapping[str, str] = field(default_factory=dict)  # where each key was last set
-
-    @property
-    def flushes_denormals(self) -> bool:
-        return self.fast_math if self.ftz is None else self.ftz
-
-    @property
-    def llvm_options(self) -> tuple[str, ...]:
-        """What follows each `-mllvm`. clang takes these too, but does not optimise device code."""
-        flags = (*self.flags, *self.device_flags)
-        for_the_host = {at + 1 for at, flag in enumerate(flags) if flag == "-Xarch_host"}
-        words = [flag for at, flag in enumerate(flags) if at not in for_the_host and not flag.startswith("-X")]
-        return tuple(
-            word.removeprefix("-mllvm=")
-            for before, word in itertools.pairwise(["", *words])
-            if before == "-mllvm" or word.startswith("-mllvm=")
-        )
-
-    @property
-    def exact_sqrt(self) -> bool:
-        return not self.fast_math if self.precise_sqrt is None else self.precise_sqrt
-
-    def merged(self, layers: Iterable[Layer]) -> "Settings":
-        """Scalars and `archs` replace, lists append, tables merge."""
-        changes: dict[str, Any] = {}
-        places = dict(self.places)
-        for layer in layers:
-            for key, value, place in _entries(layer.table, layer.place):
-                old = changes.get(key, getattr(self, key))
-                places[key] = place
-                if key == "archs":
-                    changes[key] = _arch_items(value, place)
-                elif key.removeprefix("export_") in _PLACED_LISTS:
-                    changes[key] = (*old, *(Item(item, f"{place}[{i}]", layer.base) for i, item in enumerate(value)))
-                elif isinstance(value, list):
-                    changes[key] = (*old, *value)
-                else:
-                    changes[key] = {**old, **value} if isinstance(value, dict) else value
-        return dataclasses.replace(self, **changes, places=places)
-
-
-_SETTINGS = {setting.name for setting in dataclasses.fields(Settings)}
+def merged(layers: Iterable[Layer], start: Settings | None = None) -> Settings:
+    """Scalars and `archs` replace, lists append, tables merge."""
+    start = start or Settings()
+    changes: dict[str, Any] = {}
+    places = dict(start.places)
+    for layer in layers:
+        for key, value, place in _entries(layer.table, layer.place):
+            old = changes.get(key, getattr(start, key))
+            places[key] = place
+            if key == "archs":
+                changes[key] = _arch_items(value, place)
+            elif key in KEYS and KEYS[key].keeps_places:
+                changes[key] = (*old, *(Item(item, f"{place}[{i}]", layer.base) for i, item in enumerate(value)))
+            elif isinstance(value, list):
+                changes[key] = (*old, *value)
+            else:
+                changes[key] = {**old, **value} if isinstance(value, dict) else value
+    return dataclasses.replace(start, **changes, places=places)
 
 
 def _entries(table: schema.Table, place: str, prefix: str = "") -> Iterator[tuple[str, Any, str]]:
@@ -137,16 +55,12 @@ def _entries(table: schema.Table, place: str, prefix: str = "") -> Iterator[tupl
                 {name: (limit, f"{place}{key}.{name}") for name, limit in value if limit is not None},
                 place + key,
             )
-        elif value is not None and prefix + key in _SETTINGS:
+        elif value is not None and prefix + key in KEYS:
             yield "c_std" if key == "std" and "++" not in value else prefix + key, value, place + key
 
 
-def _arch_items(entries: list[str], place: str) -> tuple[Item, ...]:
-    return tuple(
-        Item(archs.parse(word), f"{place}[{index}]", "")
-        for index, entry in enumerate(entries)
-        for word in entry.split()
-    )
+def _arch_items(entries: list[ArchEntry], place: str) -> tuple[Item, ...]:
+    return tuple(Item(each, f"{place}[{index}]", "") for index, entry in enumerate(entries) for each in entry.parsed)
 
 
 def for_vendor(layers: Iterable[Layer], vendor: VendorName) -> Iterator[Layer]:

@@ -1,10 +1,13 @@
-"""The pydantic models. A key that is not set is None, and leaves the merge as it was."""
+"""The pydantic models. Most keys come from `settings`. One that is not set is None, and the merge passes over it."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, Optional, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model
 
 from offload.config import values as v
+from offload.config.settings import COMPILE, EXPORT, KEYS, PRODUCT, SOURCE, TARGET
+from offload.gpus.rules import all_rules
 
 KINDS = ("program", "static", "shared", "fatbin", "kernels")
 
@@ -18,53 +21,40 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
 
 
+T = TypeVar("T", bound=Table)
+
+
+def _adding(fields: Mapping[str, tuple[Any, str]]) -> Callable[[type[T]], type[T]]:
+    """Gives a model more keys, each with its type and help."""
+
+    def extend(model: type[T]) -> type[T]:
+        optional: dict[str, Any] = {name: (Optional[kind], _key(text)) for name, (kind, text) in fields.items()}  # noqa: UP045
+        return create_model(model.__name__, __base__=model, __module__=__name__, **optional)
+
+    return extend
+
+
+def _keys_of(level: str) -> dict[str, tuple[Any, str]]:
+    return {name.removeprefix("export_"): (key.written, key.help) for name, key in KEYS.items() if key.level == level}
+
+
+def _vendor_tables(table: type[Table], holds: str) -> dict[str, tuple[Any, str]]:
+    return {rules.name: (table, f"{holds} for {rules.maker} alone.") for rules in all_rules()}
+
+
+@_adding(_keys_of(COMPILE))
 class CompileKeys(Table):
-    archs: v.ArchList | None = _key("The architectures to build for. Their vendors are the vendors that get built.")
-    arch_list: bool | None = _key(
-        "`false` leaves `__CUDA_ARCH_LIST__` undefined. `true` recompiles the source whenever `archs` changes. "
-        "Default: defined, and only sources that read a file which names it recompile."
-    )
-    cuda_arch: v.CudaArch | None = _key(
-        "On AMD, the value of `__CUDA_ARCH__`, which host code then gets as the compute capability too. `false` leaves "
-        "it undefined. Default: 610 in device code alone."
-    )
-    allow_missing: bool | None = _key("A kernel or variable may be absent from some architectures. Never a lambda's.")
-    includes: list[v.PathValue] | None = _key("Folders to search for headers.")
-    defines: v.Defines | None = _key(
-        "Macros. A value is a string or number; `true` is a bare `-DX`, `false` undefines."
-    )
-    std: v.Standard | None = _key('The language standard, such as `"c++17"`. A C standard applies to C sources alone.')
-    opt: v.Opt | None = _key("The optimisation level, 0 to 3. Default 3.")
-    debug: v.Debug | None = _key('`false`, `"lines"` or `true`. NVIDIA device code gets lines alone unless `opt = 0`.')
-    openmp: bool | None = _key("Host OpenMP, on LLVM's runtime.")
-    flags: v.CompilerFlags | None = _key("Flags for every compile: device, host and plain sources.")
-    host_flags: v.CompilerFlags | None = _key("Flags for the host side of GPU sources, and for plain sources.")
-    device_flags: v.CompilerFlags | None = _key(
-        "Flags for clang's device front end. `-mllvm` options reach the optimiser too."
-    )
-    ptxas_flags: list[v.Text] | None = _key("Flags for ptxas.")
-    fast_math: bool | None = _key("nvcc's `--use_fast_math`. NaN and infinity still work.")
-    ftz: bool | None = _key("Flushes single-precision denormals to zero. Default: as `fast_math`.")
-    precise_sqrt: bool | None = _key("A correctly rounded `sqrtf`. Default: on, unless `fast_math`.")
-    max_registers: Annotated[int, Field(ge=1, le=512)] | None = _key("The most registers that a thread may use.")
-    reflect: dict[v.ReflectName, Annotated[int, Field(ge=-(2**31), lt=2**31)]] | None = _key(
-        'Integers that `__nvvm_reflect("NAME")` answers, on both vendors.'
-    )
-    precompile: list[v.PathValue] | None = _key("Headers to precompile, and so include first, in GPU sources.")
-    depends: list[v.PathValue] | None = _key("More files, or globs, whose change rebuilds the sources.")
+    pass
 
 
+@_adding(_keys_of(SOURCE))
 class SourceTable(CompileKeys):
     files: list[v.PathValue] = Field(description="The paths and globs that this table's keys apply to.")
-    language: Literal["gpu", "host"] | None = _key(
-        "Compiles the files as GPU code or as plain C++, whatever their names."
-    )
 
 
+@_adding(_keys_of(EXPORT))
 class Export(Table):
-    includes: list[v.PathValue] | None = _key("Header folders.")
-    defines: v.Defines | None = _key("Macros.")
-    libs: list[v.PathValue] | None = _key("Libraries to link.")
+    pass
 
 
 Amount = Annotated[int, Field(ge=0)]
@@ -77,59 +67,35 @@ class Limits(Table):
     image_bytes: Amount | None = _key("The size of one architecture's image of one unit, before compression.")
 
 
+@_adding(_keys_of(PRODUCT))
 class CommonKeys(CompileKeys):
-    exclude: list[v.PathValue] | None = _key("Paths and globs to leave out of `sources`.")
-    rdc: bool | None = _key("Device code may use functions and variables of other sources and of `deps`.")
-    standalone: bool | None = _key("Device-links an `rdc` static library with its `deps`, so any linker takes it.")
-    managed: list[Literal["heap", "globals", "stack"]] | None = _key(
-        'The memory that moves to where kernels can reach it: any of `"heap"`, `"globals"` and `"stack"`.'
-    )
-    portable: bool | None = _key("Builds a program or library of plain sources once, for no vendor, to use `kernels`.")
     export: Export | None = _key("Settings for the target and for all that depend on it.")
-    libs: list[v.PathValue] | None = _key("Libraries to link, by name or by path.")
-    lib_paths: list[v.PathValue] | None = _key("Folders to search for `libs`, at link time and at run time.")
-    link_flags: list[v.Text] | None = _key("Flags for the link of a program or shared library.")
-    runtime: Literal["static", "shared", "none"] | None = _key(
-        "How the vendor's runtime is linked. Default: static for CUDA, shared for HIP."
-    )
-    output: v.FileName | None = _key("The product's file name.")
-    soversion: v.Soversion | None = _key("A shared library's version.")
-    compress: v.Compress | None = _key(
-        '`false`, `"speed"` or `"size"`. Off by default, since it can need a newer driver.'
-    )
-    limits: Limits | None = _key("Budgets that fail the build. Changing one recompiles nothing.")
-    format: Literal["fatbin", "ptx", "cubin", "hsaco"] | None = _key(
-        "For the kind `fatbin`: one file (the default), or one per architecture."
-    )
 
 
-Source = Annotated[
+SourceEntry = Annotated[
     Annotated[v.PathValue, Tag("<path>")] | Annotated[SourceTable, Tag("<table>")],
     Discriminator(lambda value: "<table>" if isinstance(value, dict | SourceTable) else "<path>"),
 ]
 
 
+@_adding(_keys_of(TARGET))
 class VendorTable(CommonKeys):
-    sources: list[Source] | None = _key("Paths, globs, and tables that give `files` keys of their own.")
-    deps: list[v.Text] | None = _key("The targets that this one links, by name.")
+    pass
 
 
+@_adding(_vendor_tables(VendorTable, "Settings and sources"))
 class Target(VendorTable):
     kind: v.Text | None = _key(f"One of {', '.join(f'`{kind}`' for kind in KINDS)}, or the name of a builder.")
-    cuda: VendorTable | None = _key("Settings and sources for NVIDIA alone.")
-    hip: VendorTable | None = _key("Settings and sources for AMD alone.")
 
 
+@_adding(_vendor_tables(CommonKeys, "Settings"))
 class Defaults(CommonKeys):
-    cuda: CommonKeys | None = _key("Settings for NVIDIA alone.")
-    hip: CommonKeys | None = _key("Settings for AMD alone.")
+    pass
 
 
+@_adding({key: (v.PathValue, text) for rules in all_rules() for key, text in rules.tool_keys.items()})
 class ToolPaths(Table):
     clang: v.PathValue | None = _key("clang 22: the program, or the folder that it is installed in.")
-    cuda: v.PathValue | None = _key('A CUDA toolkit\'s folder, or the version of our own install, such as `"12.9"`.')
-    rocm: v.PathValue | None = _key("The folder that holds HIP's `include` and `lib`.")
-    device_libs: v.PathValue | None = _key("The folder that holds AMD's `ocml.bc`.")
 
 
 class Profile(Defaults):

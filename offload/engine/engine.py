@@ -4,26 +4,25 @@ A result is current only while its Step, its inputs, every file that its tool re
 recorded hashes. Times decide nothing.
 """
 
-import errno
 import json
 import os
 import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from offload.engine import explain
 from offload.engine.console import Console
+from offload.engine.executors import FAULTS, Executor, Failure, Result, Witnesses, failure_of
 from offload.engine.hashes import MISSING, FileHashes, hash_text
 from offload.engine.ledger import BuildRecord, Ledger
-from offload.engine.processes import Processes
 from offload.engine.reads import Reads, portable
-from offload.engine.running import Run, ToolFailed, write_file
-from offload.model import OffloadError, Step
+from offload.engine.running import write_file
+from offload.model import Step
 
 if TYPE_CHECKING:
     from offload.engine.cache import CacheEntry, SharedCache
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).parent.parent
 # These depend on the machine, read a profile, or write a second file.
 _UNSHAREABLE_FLAG = re.compile(r"-m(arch|tune|cpu)=native|--?coverage|-f(test-coverage|profile-)|-gsplit-dwarf")
-_CLANG_STAGES = ("precompile", "device", "signatures", "host")
 
 
 class Failed(Exception):
@@ -47,6 +45,7 @@ class Task(NamedTuple):
     actions: str = ""  # from AddPreAction and AddPostAction
     cache: "SharedCache | None" = None
     may_push: bool = True
+    witnesses: Witnesses = tuple
 
 
 class Outcome(NamedTuple):
@@ -58,37 +57,35 @@ class Outcome(NamedTuple):
 
 
 class Engine:
-    def __init__(self, ledger: Ledger, console: Console) -> None:
-        self.ledger, self.console = ledger, console
-        self.contents = FileHashes(ledger.hashes)
-        self.reads = Reads(self.contents, ledger.group)
-        self.processes = Processes()
+    def __init__(self, ledger: Ledger, console: Console, executor: Executor) -> None:
+        self.ledger, self.console, self.executor = ledger, console, executor
+        self.hashes = FileHashes(ledger.hashes)
+        self.reads = Reads(self.hashes, ledger.group)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         code = sorted(_PACKAGE.rglob("*.py"))
-        self._plugin = hash_text("".join(self.contents[str(path)] for path in code))
+        self._plugin = hash_text("".join(self.hashes[str(path)] for path in code))
 
     def forget(self) -> None:
         """Files may have changed since they were last looked at."""
-        self.contents.forget()
+        self.hashes.forget()
         self.reads.forget()
         self._headers.clear()
 
     def close(self) -> None:
-        self.processes.close()
+        self.executor.close()
         self.console.close()
-        self.ledger.close(list(self.contents.learnt.items()))
+        self.ledger.close(list(self.hashes.learnt.items()))
 
     def digest(self, step: Step) -> str:
         """Of the Step alone. It holds no path of an installed tool, so checkouts and machines share it."""
         text = portable(repr(step.job), step.roots)
-        # A precompiled header holds absolute paths.
-        place = os.getcwd() if step.stage == "precompile" else ""
+        place = os.getcwd() if step.is_bound_to_folder else ""
         extras = f"{step.notices}{bool(step.precompiled)}{bool(step.macro)}{place}"
         return hash_text(f"{self._plugin}{text}{step.tools}{step.inputs}{step.outputs}{extras}")
 
     def _signature(self, task: Task) -> str:
-        inputs = " ".join(map(self.contents.__getitem__, task.step.inputs))
+        inputs = " ".join(map(self.hashes.__getitem__, task.step.inputs))
         return hash_text(f"{self.digest(task.step)}{inputs}{task.depends}{task.actions}")
 
     def _recipe(self, task: Task) -> dict[str, Any]:
@@ -101,7 +98,7 @@ class Engine:
             "precompiled": bool(step.precompiled),
             "macro": bool(step.macro),
             "actions": task.actions,
-            "inputs": {**{path: self.contents[path] for path in step.inputs}, **task.depends},
+            "inputs": {**{path: self.hashes[path] for path in step.inputs}, **task.depends},
         }
         return dict(json.loads(json.dumps(recipe)))
 
@@ -116,8 +113,8 @@ class Engine:
             return explain.differences(self.ledger.recipe(step.outputs[0]), self._recipe(task))
         if step.search and (reason := self._reads_change(record.reads, record.shadows, step)):
             return reason
-        if " ".join(map(self.contents.__getitem__, step.outputs)) != record.outputs:
-            missing = MISSING in map(self.contents.__getitem__, step.outputs)
+        if " ".join(map(self.hashes.__getitem__, step.outputs)) != record.outputs:
+            missing = MISSING in map(self.hashes.__getitem__, step.outputs)
             return "its output is missing" if missing else "something else changed its output"
         return None
 
@@ -135,74 +132,66 @@ class Engine:
         try:
             # An input may have been edited since the build first looked at it.
             for path in step.inputs:
-                self.contents.refresh(path)
+                self.hashes.refresh(path)
             signature, recipe = self._signature(task), self._recipe(task)
             for path in step.outputs:
                 with suppress(FileNotFoundError):
                     os.unlink(path)
-                self.contents.refresh(path)
+                self.hashes.refresh(path)
             os.makedirs(os.path.dirname(step.outputs[0]), exist_ok=True)
             if entry := self._retrieve(task, signature):
                 return Outcome(signature, recipe, entry.reads, entry.shadows, entry.seconds)
             return self._run(task, signature, recipe)
-        except OSError as error:
-            self.console.say(f"{error.filename or step.outputs[0]}: {error.strerror}.\n{_way_out(error)}")
-            raise Failed(error.strerror) from None
-        except UnicodeEncodeError as error:
-            self.console.say(f"error: {step.label}: this locale can't spell {error.object!a}.\nSet LC_ALL=C.UTF-8.")
-            raise Failed("failed") from None
-        except OffloadError as error:
-            if self.processes.interrupted:
-                raise Failed("interrupted") from None
-            if not isinstance(error, ToolFailed):
-                self.console.say(f"error: {error}")
-            raise Failed(str(error) if isinstance(error, ToolFailed) else "failed") from None
+        except FAULTS as error:
+            raise self._failed(failure_of(error, step)) from None
+
+    def _failed(self, failure: Failure) -> Failed:
+        if self.executor.interrupted:
+            return Failed("interrupted")
+        if failure.message:
+            self.console.say(failure.message)
+        return Failed(failure.reason)
 
     def _run(self, task: Task, signature: str, recipe: dict[str, Any]) -> Outcome | None:
-        # Imported late: a build with nothing to do needs no stage.
-        from offload.stages.dispatch import carry_out
-
         step = task.step
         header_reads = self._precompile(task) if step.precompiled else ""
-        run = Run(step, self.processes, task.environ, self.console.command, self.console.colour)
         self.console.announce(step)
         start = time.time_ns()
-        try:
-            with self.console.timed(step):
-                carry_out(run)
-        finally:
-            if not self.processes.interrupted:
-                self._show(step, run.messages)
+        with self.console.timed(step):
+            result = self.executor.execute(step, task.environ, task.witnesses)
+        if not self.executor.interrupted:
+            self._show(step, result.messages)
+        if result.failure:
+            raise self._failed(result.failure)
         seconds = (time.time_ns() - start) / 1e9
         if header_reads is None or any(
-            self.contents.settled(path, start) != recipe["inputs"][path] for path in step.inputs
+            self.hashes.settled(path, start) != recipe["inputs"][path] for path in step.inputs
         ):
             return None
         reads: str | None = ""
         shadows: str | None = ""
         if step.search:
-            reads = self._record_reads(run, header_reads, start)
+            reads = self._record_reads(step, result, header_reads, start)
             shadows = None if reads is None else self.reads.fresh_shadows(reads, step, start)
         if reads is None or shadows is None:
             return None
         outcome = Outcome(signature, recipe, reads, shadows, seconds)
-        self.push(task, outcome, run.messages)
+        self.push(task, outcome, result.messages)
         return outcome
 
-    def _show(self, step: Step, messages: list[str]) -> None:
+    def _show(self, step: Step, messages: Sequence[str]) -> None:
         for message in messages:
-            self.console.say(message, from_clang=step.stage in _CLANG_STAGES)
+            self.console.say(message, from_clang=step.repeats_diagnostics)
         for notice in step.notices:
             self.console.say(notice)
 
-    def _record_reads(self, run: Run, header_reads: str, start: int) -> str | None:
-        step = run.step
-        paths = {path.removeprefix("./") for path in run.reads}
+    def _record_reads(self, step: Step, result: Result, header_reads: str, start: int) -> str | None:
+        paths = {path.removeprefix("./") for path in result.reads}
         if step.precompiled:
             # clang lists the precompiled header's files again, by absolute paths.
             listed = self.reads.paths(header_reads, step.roots)
             paths -= {*listed, *map(os.path.abspath, listed), step.precompiled.outputs[0]}
-        own = self.reads.record(paths, step, start, run.missed)
+        own = self.reads.record(paths, step, start, result.missed)
         return None if own is None else self.reads.with_macro(f"{header_reads} {own}".strip(), step)
 
     def _precompile(self, user: Task) -> str | None:
@@ -222,7 +211,7 @@ class Engine:
 
     def commit(self, task: Task, outcome: Outcome | None) -> bool:
         """Called once the user's own actions on the node have run too."""
-        outputs = " ".join(self.contents.refresh(path, ours=True) for path in task.step.outputs)
+        outputs = " ".join(self.hashes.refresh(path, ours=True) for path in task.step.outputs)
         if outcome is None:
             outcome = Outcome("", {}, "", "", 0)
         record = BuildRecord(outcome.signature, outputs, outcome.reads, outcome.shadows, outcome.seconds)
@@ -257,7 +246,7 @@ class Engine:
                 return entry
         return None
 
-    def push(self, task: Task, outcome: Outcome | BuildRecord, messages: list[str]) -> None:
+    def push(self, task: Task, outcome: Outcome | BuildRecord, messages: Sequence[str]) -> None:
         step, cache = task.step, task.cache
         if not cache or not task.may_push or not _is_shareable(step):
             return
@@ -268,7 +257,9 @@ class Engine:
                 cache.add_piece(group.text.encode())
             outputs = [(cache.add_piece(Path(path).read_bytes()), os.access(path, os.X_OK)) for path in step.outputs]
             cache.add_entry(
-                CacheEntry(outcome.signature, outcome.reads, outcome.shadows, outputs, messages, round(outcome.seconds))
+                CacheEntry(
+                    outcome.signature, outcome.reads, outcome.shadows, outputs, list(messages), round(outcome.seconds)
+                )
             )
         except OSError as error:
             self.console.say(f"warning: can't write to the CacheDir: {error.strerror}. The build goes on without it.")
@@ -276,9 +267,3 @@ class Engine:
 
 def _is_shareable(step: Step) -> bool:
     return step.cacheable and not any(map(_UNSHAREABLE_FLAG.match, getattr(step.job, "argv", ())))
-
-
-def _way_out(error: OSError) -> str:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return "Make room, then build again: nothing half written was kept."
-    return "Mend that, then build again."

@@ -9,14 +9,15 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from offload.model import Argv, OffloadError
 
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from offload.engine.worker import serve; serve()"
+_SERVE = "import sys; sys.path[:] = sys.argv[2:]; from offload.engine.worker import serve; serve(sys.argv[1])"
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+T = TypeVar("T")
 
 
 def describe_status(status: int) -> str:
@@ -57,25 +58,26 @@ class Options(NamedTuple):
         return self.users == wanted.users and len({self.ours, wanted.ours} - {""}) < 2
 
 
-_NO_OPTIONS = Options()
+NO_OPTIONS = Options()
 
 
 class _Worker:
-    def __init__(self) -> None:
-        self.options = _NO_OPTIONS
+    def __init__(self, preloaded: str = "") -> None:
+        self.options = NO_OPTIONS
         self.log = _log()
         self.process = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _SERVE, _PACKAGE_PARENT, *filter(os.path.isabs, sys.path)],
+            [sys.executable, "-I", "-S", "-c", _SERVE, preloaded, _PACKAGE_PARENT, *filter(os.path.isabs, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
         )
 
-    def call(self, function: str, arguments: tuple[Any, ...]) -> Any:
+    def call(self, call: Callable[[], T]) -> T | OffloadError:
         assert self.process.stdin and self.process.stdout
-        pickle.dump((function, arguments), self.process.stdin)
+        pickle.dump(call, self.process.stdin)
         self.process.stdin.flush()
-        return pickle.load(self.process.stdout)
+        result: T | OffloadError = pickle.load(self.process.stdout)
+        return result
 
     def close(self) -> int:
         self.process.kill()
@@ -117,21 +119,21 @@ class Processes:
                 status = process.wait()
             return status, _drain(log)
 
-    def warm_up(self) -> None:
-        """Starts a worker while a front end runs, so the stage after it does not wait for one."""
+    def warm_up(self, module: str) -> None:
+        """Starts a worker that imports `module` while a front end runs, so the stage after it does not wait."""
         with self._lock:
             if not self._warm:
                 self._warm = True
-                self._idle.append(_Worker())
+                self._idle.append(_Worker(module))
 
-    def llvm(self, label: str, function: str, *arguments: Any, options: Options = _NO_OPTIONS) -> tuple[Any, str]:
-        """The result of a function in `offload.clang.lowering`, and what LLVM printed."""
+    def llvm(self, label: str, call: Callable[[], T], options: Options) -> tuple[T, str]:
+        """The call's result, and what LLVM printed."""
         with self._lock:
             self._warm = True
             worker = self._take_worker(options)
         try:
             with self._watched(worker.process):
-                result = worker.call(function, arguments)
+                result = worker.call(call)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = worker.process.wait()
             printed = _drain(worker.log).strip()

@@ -60,8 +60,8 @@ class ReadGroup:
 
 
 class Reads:
-    def __init__(self, contents: FileHashes, stored: Callable[[str], str | None]) -> None:
-        self._contents, self._stored = contents, stored
+    def __init__(self, hashes: FileHashes, stored: Callable[[str], str | None]) -> None:
+        self._hashes, self._stored = hashes, stored
         self._groups: dict[str, ReadGroup] = {}
         self._probes: dict[str, list[str]] = {}
         self._namings: dict[tuple[str, str], bool] = {}
@@ -112,7 +112,7 @@ class Reads:
         assert step.search
         source = step.search.source
         for path in sorted(paths):
-            if not (digest := self._contents.settled(path, start)):
+            if not (digest := self._hashes.settled(path, start)):
                 return None
             folder, name = os.path.split(portable(path, step.roots) if path[0] == "/" else path)
             if path not in step.inputs:
@@ -144,11 +144,11 @@ class Reads:
         """Adds a last group with the value of the Step's macro, if a file that it read names that."""
         if not (macro := step.macro):
             return reads
-        files = {path: self._contents[path] for path in step.inputs}
+        files = {path: self._hashes[path] for path in step.inputs}
         for group in self.groups(reads).values():
             files.update(zip(group.paths(step.roots), group.files.values(), strict=True))
         for path, digest in files.items():
-            if digest != self._contents[macro.definer] and self._names(macro.name, path, digest):
+            if digest != self._hashes[macro.definer] and self._names(macro.name, path, digest):
                 use = {macro.name: (macro.value, portable(path, step.roots))}
                 return f"{reads} {self.add(json.dumps([_MACROS, use, []]))}".strip()
         return reads
@@ -184,7 +184,7 @@ class Reads:
         if not (group := self.group(identifier)):
             return "the record of its headers is lost"
         for path, digest in zip(group.paths(roots), group.files.values(), strict=True):
-            if (now := self._contents[path]) != digest:
+            if (now := self._hashes[path]) != digest:
                 return f"`{path}' {'is gone' if now == MISSING else 'changed'}"
         return None
 
@@ -228,7 +228,7 @@ class Reads:
 
     def fresh_shadows(self, reads: str, step: Step, start: int) -> str | None:
         """As `shadows`, from a new look at the disk. None if one appeared while the tool ran."""
-        fresh = Reads(self._contents, self._stored)
+        fresh = Reads(self._hashes, self._stored)
         fresh._groups, fresh._coming, fresh._generated = self._groups, self._coming, self._generated
         shadows = fresh.shadows(reads, step)
         for path in shadows.splitlines():

@@ -1,20 +1,17 @@
 """One run of one Step: how it starts tools and writes files."""
 
 import os
-import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypeVar
 
-from offload.engine.processes import Options, Processes, describe_status
-from offload.jobs import Command, Reflect
-from offload.model import OffloadError, Step, unique
+from offload.engine.processes import NO_OPTIONS, Options, Processes, describe_status
+from offload.model import Argv, OffloadError, Step, Witness, unique
 
-# These name no place, and most are of loops with no constant count. ir/tuning/unrolling.py reports those that matter.
-_UNMET_PRAGMA = re.compile(r"warning: .*: loop not \w+: the optimizer was unable .*\n")
+T = TypeVar("T")
 
 
 class ToolFailed(OffloadError):
@@ -48,6 +45,17 @@ def write_file(path: str, data: bytes, mode: int = 0o666) -> None:
         file.write(data)
 
 
+class Command(NamedTuple):
+    """A tool that writes one file. `output` is spelt as in `argv`, relative to `folder`."""
+
+    argv: Argv
+    output: str
+    folder: str = ""
+
+    def carry_out(self, run: "Run") -> None:
+        run.command(self)
+
+
 @dataclass
 class Run:
     step: Step
@@ -55,6 +63,7 @@ class Run:
     environ: Mapping[str, str]
     echo: Callable[[str], None] = lambda command: None
     colour: bool = False
+    witnesses: Callable[[], Iterable[Witness]] = tuple  # asked only after a failure
     messages: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)  # files that a tool found by itself
     missed: list[tuple[str, str]] = field(default_factory=list)  # a file, and a header that it asked for in vain
@@ -89,10 +98,9 @@ class Run:
                         file.write(edited)
                         file.truncate()
 
-    def llvm(self, function: str, *arguments: Any) -> Any:
-        job = self.step.job
-        options = Options(f"{job.vendor} {job.opt}", job.llvm_options) if isinstance(job, Reflect) else Options()
-        result, printed = self.processes.llvm(self.step.label, function, *arguments, options=options)
-        if printed := _UNMET_PRAGMA.sub("", printed):
+    def llvm(self, call: Callable[[], T], options: Options = NO_OPTIONS) -> T:
+        """Makes the call in a worker. It is a `partial` of a module's function, since it must be pickled."""
+        result, printed = self.processes.llvm(self.step.label, call, options)
+        if printed:
             self.messages.append(printed)
         return result

@@ -253,3 +253,7 @@ class Module:
         values = (*self.variables.values(), *self.functions.values())
         lines = (*self.other_lines, *self.types, *map(str, values), *self.metadata)
         return "\n".join(lines) + "\n"
+
+
+def readable(name: str) -> str:
+    return demangle(text.plain_name(name[1:]))

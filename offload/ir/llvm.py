@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as binding
@@ -28,6 +29,10 @@ def new_context() -> Any:
     return binding.create_context()
 
 
+def read(path: str) -> str:
+    return Path(path).read_text(encoding="utf-8", errors="replace")
+
+
 def parse(ir: str | bytes, context: Any = None) -> Module:
     context = context or new_context()
     try:
@@ -42,6 +47,11 @@ def verify(module: Module) -> None:
         module.verify()
     except RuntimeError as error:
         raise OffloadError(f"the IR is not valid: {str(error).strip()}") from None
+
+
+def verified(ir: str) -> Module:
+    verify(module := parse(ir))
+    return module
 
 
 def machine(triple: str, cpu: str = "", features: str = "", opt: int = 2) -> Machine:

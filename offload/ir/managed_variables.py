@@ -8,8 +8,8 @@ import re
 from collections.abc import Container, Iterator
 
 from offload.ir import redirect, registration, syntax, text
-from offload.ir.editing import Function, Module, Variable
-from offload.managed.arrays import describe_through_pointers, pointer_in_place_of, readable
+from offload.ir.editing import Function, Module, Variable, readable
+from offload.ir.redirect import describe_through_pointers, pointer_in_place_of
 from offload.model import OffloadError
 
 MARK = "offload.managed_variables"  # the section, and a linker comment that each use of the keyword leaves

@@ -1,5 +1,6 @@
 """Replaces an object by a pointer to it: each use of its address becomes an instruction that fetches the address."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from offload.ir import syntax, text
@@ -10,6 +11,7 @@ _CASTS = ("trunc", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecas
 _ARITHMETIC = ("add", "sub", "xor")
 _OPERATORS = (*_CASTS, *_ARITHMETIC, "getelementptr", "extractelement", "insertelement")
 _FLAGS = ("inbounds", "nuw", "nsw", "nusw")
+_DEBUG_EXPRESSION = re.compile(r"(!\d+)( = .*!DIGlobalVariableExpression\(.*expr: !DIExpression\()\)")
 
 
 def redirect(function: Function, fetches: Mapping[str, str]) -> None:
@@ -166,3 +168,19 @@ def _stores(module: Module, holder: Variable, names: Collection[str]) -> list[st
             yield f"store {syntax.show(element)}, ptr getelementptr ({wrapper}, ptr {holder.name}, {path}), align 1"
 
     return list(stores([holder.type, " ", *syntax.parse(holder.initialiser)], "i32 0, i32 0"))
+
+
+def pointer_in_place_of(old: Variable, name: str, value_type: str, value: str) -> Variable:
+    """It links as `old` did, within one program or shared library, and takes over its debug information."""
+    linkage = ["internal"] if old.is_local else [*([old.linkage] if old.linkage != "external" else []), "hidden"]
+    attributes = [each for each in old.attributes if each.startswith(("comdat", "!dbg"))]
+    old.attributes = [each for each in old.attributes if not each.startswith("!dbg")]
+    return Variable(name, [*linkage, "externally_initialized"], "global", value_type, value, attributes)
+
+
+def describe_through_pointers(module: Module, variables: Collection[Variable]) -> None:
+    """So that a debugger still shows them."""
+    nodes = {each.attribute("!dbg") for each in variables}
+    for index, line in enumerate(module.metadata if nodes != {None} else ()):
+        if (match := _DEBUG_EXPRESSION.match(line)) and match[1] in nodes:
+            module.metadata[index] = f"{match[1]}{match[2]}DW_OP_deref){line[match.end() :]}"

@@ -31,6 +31,7 @@ class Abi(NamedTuple):
     has_end_call: bool
     has_references: bool  # texture and surface references
     driver_places_managed: bool  # or else the runtime allocates a managed variable as it is registered
+    launches_by_kernel_name: bool  # or else a launch in another source names the stub
 
 
 def embedding(abi: Abi, image: str) -> str:

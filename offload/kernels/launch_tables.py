@@ -9,19 +9,20 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from offload.binary import bundle_format as bundle
-from offload.binary import bundles
+from offload.binary import bundle_format, bundles
 from offload.binary.contents import Image, StoredUnit
 from offload.binary.read import describe_bytes
 from offload.binary.window import Window
 from offload.gpus import drivers
+from offload.gpus.rules import Arch
+from offload.ir.registration import Abi
 from offload.kernels import launch_metadata
 from offload.kernels.launch_metadata import Dispatch
-from offload.model import Arch, OffloadError
-from offload.release import verdict
-from offload.vendors.amdgpu import Amdgpu
+from offload.model import OffloadError
 from offload.vendors.amdgpu import targets as amd
-from offload.vendors.cuda import Cuda
+from offload.vendors.amdgpu.target import AmdTarget
+from offload.vendors.amdgpu.targets import features_of
+from offload.vendors.cuda.target import NvidiaTarget
 
 _FATBIN, _BUNDLE = "offload_fatbin", "offload_bundle"
 _FUTURE_SM = 299  # what holds for this GPU holds for all later ones
@@ -41,7 +42,7 @@ def descriptor(
     amd_bundle: Container | None,
 ) -> str:
     """Defines `<identifier>_library`. A kernel's number is its position in `kernels`. Raises OffloadError."""
-    if amd_bundle and amd_bundle.data.startswith(bundle.COMPRESSED_MAGIC):
+    if amd_bundle and amd_bundle.data.startswith(bundle_format.COMPRESSED_MAGIC):
         raise OffloadError(f"{name}: HSA can't load code from a compressed bundle.\nSet compress = false.")
     nvidia_unit, amd_unit = (each and _unit(each) for each in (fatbin, amd_bundle))
     images = [image for unit in (nvidia_unit, amd_unit) if unit for image in unit.images]
@@ -52,9 +53,9 @@ def descriptor(
     amd_matches = list(_amd_matches(amd_images))
     parts = ['#include "library.h"']
     if fatbin:
-        parts.append(_embedded(_FATBIN, fatbin, Cuda.abi.image_section, Cuda.abi.image_alignment))
+        parts.append(_embedded(_FATBIN, fatbin, NvidiaTarget.abi))
     if amd_bundle:
-        parts.append(_embedded(_BUNDLE, amd_bundle, Amdgpu.abi.image_section, Amdgpu.abi.image_alignment))
+        parts.append(_embedded(_BUNDLE, amd_bundle, AmdTarget.abi))
         parts += _amd_images(name, kernels, amd_images, amd_bundle.data)
     arrays = {
         "kernel_names": ("char *const", list(map(_quoted, kernels))),
@@ -65,7 +66,7 @@ def descriptor(
     fields = {
         "version": "OFFLOAD_LAUNCHER_VERSION",
         "name": _quoted(name),
-        "holds": _quoted(", ".join(map(verdict.image_name, images)) or "no code"),
+        "holds": _quoted(", ".join(str(image.built_for) for image in images) or "no code"),
         "kernel_count": len(kernels),
         "cuda_match_count": len(nvidia_matches),
         "amd_match_count": len(amd_matches),
@@ -87,22 +88,24 @@ def _check_parameters(library: str, image: Image, parameter_sizes: Mapping[str, 
         sizes = [parameter.size for parameter in kernel.parameters]
         if (declared := list(parameter_sizes.get(kernel.name, sizes))) != sizes:
             raise OffloadError(
-                f"{library}: kernel {kernel.name} has parameters of {sizes} bytes on {verdict.image_name(image)}, "
+                f"{library}: kernel {kernel.name} has parameters of {sizes} bytes on {image.built_for}, "
                 f"and of {declared} in the header.\nGive them types that are the same on every architecture."
             )
 
 
 def _nvidia_matches(unit: StoredUnit) -> Iterator[str]:
     """Runs of GPUs that get the same image, by the rules of `offload inspect`."""
+    held = [image.built_for for image in unit.images]
 
     def choice(sm: int) -> list[Image]:
-        return verdict.nvidia_choice(unit.images, Arch(f"sm_{sm}"))
+        gpu = Arch(f"sm_{sm}")
+        return [unit.images[position] for position in drivers.drivers_of(gpu.vendor).choose(held, gpu)]
 
     for chosen, run in itertools.groupby(range(_FUTURE_SM + 1), choice):
         gpus = list(run)
         for image in chosen:
             last = "UINT32_MAX" if gpus[-1] == _FUTURE_SM else gpus[-1]
-            yield _row(gpus[0], last, _quoted(verdict.image_name(image)), _quoted(_needs(image)))
+            yield _row(gpus[0], last, _quoted(str(image.built_for)), _quoted(_needs(image)))
 
 
 def _amd_matches(images: Sequence[Image]) -> Iterator[str]:
@@ -110,11 +113,13 @@ def _amd_matches(images: Sequence[Image]) -> Iterator[str]:
 
     def rank(number: int) -> tuple[bool, int]:
         arch = Arch(images[number].arch)
-        return arch.processor not in amd.members(arch.processor), -len(arch.features)
+        return arch.processor not in amd.members(arch.processor), -len(features_of(arch))
 
     for number in sorted(range(len(images)), key=rank):
         arch = Arch(images[number].arch)
-        modes = [f":{name}{arch.features[name]}" if name in arch.features else "" for name in ("sramecc", "xnack")]
+        modes = [
+            f":{name}{features_of(arch)[name]}" if name in features_of(arch) else "" for name in ("sramecc", "xnack")
+        ]
         for processor in amd.members(arch.processor):
             yield _row(*map(_quoted, (processor, *modes)), f"&offload_image_{number}")
 
@@ -122,13 +127,13 @@ def _amd_matches(images: Sequence[Image]) -> Iterator[str]:
 def _needs(image: Image) -> str:
     version = drivers.stored(image.oldest_driver)
     assert version, "every image that the build makes has a known oldest driver"
-    return drivers.show(version, Arch(image.arch).vendor)
+    return drivers.drivers_of(Arch(image.arch).vendor).show(version)
 
 
 def _amd_images(library: str, kernels: Sequence[str], images: Sequence[Image], data: bytes) -> Iterator[str]:
     entries = dict(bundles.read_entries(Window.of(data))[0])
     for number, image in enumerate(images):
-        code, prefix = entries[bundle.entry_id(image.arch)].read("a code object"), f"offload_image_{number}"
+        code, prefix = entries[bundle_format.entry_id(image.arch)].read("a code object"), f"offload_image_{number}"
         found = launch_metadata.dispatches(library, image.arch, code, kernels)
         rows = []
         for position, kernel in enumerate(kernels):
@@ -160,11 +165,11 @@ def _amd_kernel(kernel: Dispatch, arguments: str) -> str:
     return _row(_quoted(kernel.symbol), *limits, len(kernel.parameters), len(kernel.hidden), arguments)
 
 
-def _embedded(symbol: str, container: Container, section: str, alignment: int) -> str:
+def _embedded(symbol: str, container: Container, abi: Abi) -> str:
     """The label is local, so every library may use the same. The digest makes the text change with the bytes."""
     lines = (
-        f'.pushsection {section},"a",@progbits',
-        f".balign {alignment}",
+        f'.pushsection {abi.image_section},"a",@progbits',
+        f".balign {abi.image_alignment}",
         f"{symbol}:",
         f".incbin {_quoted(container.path)}",
         ".popsection",

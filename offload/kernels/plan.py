@@ -4,24 +4,48 @@ import dataclasses
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import PurePath
 
-from offload.config.merge import Item
-from offload.jobs import DEBUG_FLAGS, Compile, Copy, WriteInterface
+from offload.clang.source_pass import Pass
+from offload.config.settings import Item
 from offload.kernels.c_names import library_id
-from offload.model import OffloadError, Search, Step
+from offload.kernels.interface import CODE_FORMATS, WriteInterface
+from offload.model import RUNTIME_DIR, Argv, OffloadError, Search, Step
 from offload.plan.context import Context
 from offload.plan.finishing import Finisher, limits_step
+from offload.plan.front_end import FrontEnd, Member
 from offload.plan.graph import Product, exports_of
+from offload.plan.products import plan_device_code
 from offload.plan.sources import Variant
-from offload.plan.vendor import RUNTIME_DIR
+from offload.stages.copy import Copy
 
 _LAUNCHER = ("devices.c", "work.c", "support.c", "cuda_driver.c", "hsa_driver.c", "hsa_memory.c", "hsa_queue.c")
+# Added to a device pass. clang's driver would cut -g down to line directives in optimised code for NVIDIA, and anything
+# less than `standalone` leaves out the types that it expects another source to describe.
+DEBUG_FLAGS: Argv = ("-Xclang", "-debug-info-kind=standalone")
 _SYSTEM_HEADER = re.compile(
     "alloca|assert|complex|ctype|cuda(_runtime)?|dirent|dlfcn|elf|endian|errno|error|fcntl|features|fenv|float|glob"
     "|inttypes|libintl|limits|link|locale|malloc|math|memory|poll|pthread|regex|sched|search|semaphore|setjmp|signal"
     "|std(align|arg|atomic|bool|def|int|io|lib)|strings?|syscall|tgmath|threads|time|uchar|unistd|wchar|wctype"
 )
+
+
+def plan_side(side: Product) -> None:
+    """The target's device code for one vendor."""
+    if side.vendor.rules.code_format not in CODE_FORMATS:
+        raise OffloadError(
+            f"{side.variant.place}: the launcher of a kernels target has no driver for {side.vendor.maker}.\n"
+            "Drop that vendor's architectures, or choose another kind."
+        )
+    plan_device_code(side, partial(_compiled_again, side))
+
+
+def _compiled_again(user: Product, library: Product) -> list[Member]:
+    """An rdc library's sources, with no runtime, as the target's own are."""
+    variant, work = library.variant._replace(kind="kernels"), os.path.join(user.work_dir, f"+{library.name}")
+    front_end = FrontEnd(user.context, variant, user.platform, work, library.exports, relocatable=True)
+    return user.compiler.front_end(front_end, [member.source for member in library.members], False)
 
 
 def plan_kernels(context: Context, variant: Variant, deps: Sequence[Product], sides: Sequence[Product]) -> Product:
@@ -45,13 +69,17 @@ def plan_kernels(context: Context, variant: Variant, deps: Sequence[Product], si
     job = WriteInterface(
         target=name,
         signatures=dict(signature for side in sides for signature in _signatures(side)),
-        fatbins={unit.vendor.name: unit.fatbin for unit in product.launched_units},
+        fatbins={unit.vendor.rules.code_format: unit.fatbin for unit in product.launched_units},
         allow_missing=any(unit.settings.allow_missing for unit in product.launched_units),
     )
     inputs, outputs = (*job.signatures, *job.fatbins.values()), (f"{stem}.c", f"{stem}.h")
-    context.add(Step("interface", name, job, inputs, outputs, (), Search(is_for_headers=False), front_end.roots))
+    context.add(
+        Step("interface", product.subject(), job, inputs, outputs, (), Search(is_for_headers=False), front_end.roots)
+    )
     headers = [
-        context.add(Step("copy", f"{name}: {name}.h", Copy(), outputs[1:], (f"{each}/{name}.h",), cacheable=False))
+        context.add(
+            Step("copy", product.subject(f"{name}.h"), Copy(), outputs[1:], (f"{each}/{name}.h",), cacheable=False)
+        )
         for each in (folder, includes)
     ]
     generated = (outputs[0], *job.fatbins.values())
@@ -67,9 +95,9 @@ def _signatures(side: Product) -> Iterator[tuple[str, tuple[str, str]]]:
     """Each device pass again, with debug information. In the real one, that would tie the code to its line numbers."""
     for member in side.members:
         for arch, device in member.device.items():
-            if isinstance(device.job, Compile):
+            if isinstance(device.job, Pass):
                 # It comes second and keeps quiet, so that each diagnostic is shown once.
-                job = device.job._replace(own_flags=(*device.job.own_flags, *DEBUG_FLAGS, "-w"))
+                job = Pass(*device.job)._replace(own_flags=(*device.job.own_flags, *DEBUG_FLAGS, "-w"))
                 output = f"{member.stem}.{arch}.signatures.ll"
                 step = device._replace(stage="signatures", job=job, outputs=(output,), after=device.outputs)
                 yield side.context.add(step), (member.source.path, arch)

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from offload.ir import redirect, text
-from offload.ir.editing import Module, Variable
-from offload.ir.names import demangle, is_standard_library
+from offload.ir.editing import Module, Variable, readable
+from offload.ir.names import is_standard_library
+from offload.ir.redirect import describe_through_pointers, pointer_in_place_of
 
 # Before a unit registers, and before all that users can give a priority to.
 _MOVE_PRIORITY, _PATCH_PRIORITY = 99, 100
@@ -17,7 +18,6 @@ _COMPILER_MADE = (".", "llvm.", "_ZT", "__clang", "__llvm", "__cov")
 _UNNAMED = (".compoundliteral", "_ZGR")  # the second is a temporary that a reference or an initializer_list keeps
 _ONLY_LIST = ("@llvm.global_ctors", "@llvm.global_dtors", "@llvm.global.annotations")
 _KEEP_ALIVE = ("@llvm.used", "@llvm.compiler.used")
-_EXPRESSION = re.compile(r"(!\d+)( = .*!DIGlobalVariableExpression\(.*expr: !DIExpression\()\)")
 
 
 class Survey(NamedTuple):
@@ -27,10 +27,6 @@ class Survey(NamedTuple):
 
 def is_array(value_type: str) -> bool:
     return bool(_ARRAY_TYPE.match(value_type))
-
-
-def readable(name: str) -> str:
-    return demangle(text.plain_name(name[1:]))
 
 
 def size_of(value_type: str) -> str:
@@ -127,19 +123,3 @@ def _move(module: Module, names: Collection[str]) -> None:
     if calls:
         module.declare("void @__offload_move_array(ptr)")
         module.add_constructor(_MOVE_PRIORITY, "@offload.move_arrays", calls)
-
-
-def pointer_in_place_of(old: Variable, name: str, value_type: str, value: str) -> Variable:
-    """It links as `old` did, within one program or shared library, and takes over its debug information."""
-    linkage = ["internal"] if old.is_local else [*([old.linkage] if old.linkage != "external" else []), "hidden"]
-    attributes = [each for each in old.attributes if each.startswith(("comdat", "!dbg"))]
-    old.attributes = [each for each in old.attributes if not each.startswith("!dbg")]
-    return Variable(name, [*linkage, "externally_initialized"], "global", value_type, value, attributes)
-
-
-def describe_through_pointers(module: Module, variables: Collection[Variable]) -> None:
-    """So that a debugger still shows them."""
-    nodes = {each.attribute("!dbg") for each in variables}
-    for index, line in enumerate(module.metadata if nodes != {None} else ()):
-        if (match := _EXPRESSION.match(line)) and match[1] in nodes:
-            module.metadata[index] = f"{match[1]}{match[2]}DW_OP_deref){line[match.end() :]}"

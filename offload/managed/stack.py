@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from offload.ir import redirect, syntax, text
-from offload.ir.editing import Block, Function, Module, result_and_opcode
+from offload.ir.editing import Block, Function, Module, readable, result_and_opcode
 from offload.ir.names import is_standard_library, is_stub
 from offload.managed import unwinding
-from offload.managed.arrays import is_array, readable, size_of
+from offload.managed.arrays import is_array, size_of
 
 ALLOCATORS = _ALLOCATE, _RENEW = "@__offload_stack_allocate", "@__offload_stack_renew"
 _RELEASE, _SWEEP, _NOTE_FIBER = "@__offload_stack_release", "@__offload_stack_sweep", "@__offload_stack_note_fiber"

@@ -3,8 +3,17 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from offload.jobs import Exported
+
+class Exported(NamedTuple):
+    """A library, as its package's CMake and pkg-config files give it."""
+
+    name: str
+    file: str  # in the package
+    is_static: bool
+    defines: tuple[str, ...]
+    links: tuple[str, ...]  # files in the package, which hold a slash, and names to search for
 
 
 def _cmake(text: str) -> str:

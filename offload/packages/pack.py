@@ -1,84 +1,41 @@
-"""Holds a release to its promise, and writes its archives."""
+"""`package`: writes one archive of a release."""
 
 import gzip
 import io
 import os
 import tarfile
-from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from offload.binary import elf, host
 from offload.binary.window import Window
-from offload.engine.running import Run, replacing, write_file
-from offload.gpus import drivers
-from offload.jobs import CheckRequires, Pack
-from offload.model import Arch, OffloadError, abridged, library_files, unique
+from offload.engine.running import Run, replacing
+from offload.model import OffloadError, library_files
 from offload.packages import build_files
-from offload.release import verdict
-from offload.release.manifest import Manifest, ManifestUnit, read_manifest
-from offload.vendors.cuda.targets import driver_for_arch
+from offload.packages.build_files import Exported
 
 
-class _Fault(NamedTuple):
-    is_fatal: bool  # or else it only needs PTX
-    text: str
+class Pack(NamedTuple):
+    name: str
+    version: str
+    folder: str  # the archive's one top-level entry
+    time: int
+    members: dict[str, str]  # path in the package -> file
+    links: dict[str, str]
+    executables: tuple[str, ...]
+    libraries: tuple[Exported, ...]
+    private_dirs: tuple[str, ...]  # what the members need from these goes into the package too
 
-
-def check_requires(job: CheckRequires, run: Run) -> None:
-    manifests = {path: read_manifest(Path(path).read_bytes()) for path in run.step.inputs}
-    archives = [[manifests[path] for path in paths] for paths in job.archives.values()]
-    errors = []
-    for word in job.gpus:
-        try:
-            gpu = verdict.parse_gpu(word)
-        except ValueError as error:
-            raise OffloadError(f"{job.place}.gpus: {error}") from None
-        own = [each for each in archives if each[0].vendor == gpu.vendor]
-        portable = [each for each in archives if each[0].vendor == "portable" and _has_code_for(each, gpu)]
-        if not own and not portable:
-            errors.append(f"no target of the package is built for {gpu.name}.\nAdd {gpu.name} to archs.")
-        for choices in filter(None, (own, portable)):
-            # Of several archives, the one that comes closest says best what is missing.
-            faults = (list(_faults(job, gpu, each)) for each in choices)
-            closest = min(faults, key=lambda found: (sum(fault.is_fatal for fault in found), len(found)))
-            errors += [fault.text for fault in closest]
-    if errors:
-        raise OffloadError(abridged([f"{job.place}: {error}" for error in unique(errors)]))
-    write_file(run.step.outputs[0], b"")
-
-
-def _has_code_for(manifests: list[Manifest], gpu: Arch) -> bool:
-    return any(unit.vendor == gpu.vendor for manifest in manifests for unit in manifest.units)
-
-
-def _faults(job: CheckRequires, gpu: Arch, manifests: list[Manifest]) -> Iterator[_Fault]:
-    driver = drivers.parse(job.drivers[gpu.vendor], gpu.vendor) if gpu.vendor in job.drivers else None
-    if driver and gpu.vendor == "cuda":
-        driver = max(driver, (driver_for_arch(gpu),))  # whoever has this GPU has a driver that knows it
-    seen = set()
-    for manifest in manifests:
-        # A `kernels` library has a unit for each vendor.
-        served = {_target_of(unit) for unit in manifest.units if unit.vendor == gpu.vendor}
-        for unit in (each for each in manifest.units if each.vendor == gpu.vendor or _target_of(each) not in served):
-            answer = verdict.judge([unit], gpu, driver, manifest.runtimes)
-            is_empty = not any(image.kernels or image.variables for image in unit.images)
-            if unit.source in seen or ((unit.narrowed or is_empty) and (answer.add or answer.answer == "ptx")):
-                continue
-            seen.add(unit.source)
-            if answer.answer == "no":
-                key = "driver" if gpu.vendor == "cuda" else "rocm"
-                way_out = (
-                    f"Add {answer.add} to its archs." if answer.add else f"Change requires.{key}, or the toolchain."
-                )
-                yield _Fault(True, f"{unit.source} would not run on {gpu.name}: {answer.reason}.\n{way_out}")
-            elif answer.answer == "ptx" and not job.jit:
-                way_out = f"Add {gpu.name} to its archs."
-                yield _Fault(False, f"{unit.source} has only PTX for {gpu.name}, and jit = false.\n{way_out}")
-
-
-def _target_of(unit: ManifestUnit) -> str:
-    return (unit.source or "").partition(":")[0]
+    def carry_out(self, run: Run) -> None:
+        layout = _Layout(self, run)
+        with (
+            replacing(run.step.outputs[0]) as temporary,
+            open(temporary, "wb") as file,
+            gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
+            tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT) as archive,
+        ):
+            _write(archive, self, layout.files, layout.executables)
 
 
 def _dynamic_names(path: str, wanted: int = host.NEEDED) -> list[str]:
@@ -129,18 +86,10 @@ class _Layout:
         if "/" in link:
             return link
         path = self._find(*library_files(link))
-        return self._bring(path, os.path.basename([*_dynamic_names(path, host.SONAME), path][0])) if path else link
-
-
-def pack(job: Pack, run: Run) -> None:
-    layout = _Layout(job, run)
-    with (
-        replacing(run.step.outputs[0]) as temporary,
-        open(temporary, "wb") as file,
-        gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
-        tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT) as archive,
-    ):
-        _write(archive, job, layout.files, layout.executables)
+        if not path:
+            return link
+        soname = next(iter(_dynamic_names(path, host.SONAME)), path)
+        return self._bring(path, os.path.basename(soname))
 
 
 def _write(archive: tarfile.TarFile, job: Pack, files: Mapping[str, str | bytes], executables: set[str]) -> None:

@@ -7,10 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from offload.config import schema
-from offload.config.merge import Item
+from offload.config.settings import Item
 from offload.gpus import archs as grammar
-from offload.jobs import CheckRequires, Exported, Pack
-from offload.model import PLATFORM_NAMES, Arch, OffloadError, PlatformName, Search, Step, library_files, unique
+from offload.gpus.drivers import drivers_of
+from offload.gpus.registry import PLATFORM_NAMES, VENDOR_NAMES, PlatformName
+from offload.gpus.rules import Arch
+from offload.model import OffloadError, Search, Step, Subject, library_files, unique
+from offload.packages.build_files import Exported
+from offload.packages.pack import Pack
+from offload.packages.requires import CheckRequires
 from offload.plan import linking
 from offload.plan.context import Context
 from offload.plan.finishing import Finisher
@@ -18,8 +23,8 @@ from offload.plan.front_end import define_flag
 from offload.plan.graph import Product
 from offload.plan.products import device_link
 from offload.plan.sources import is_header
+from offload.plan.targets import Planned, no_such_target
 from offload.plan.units import Unit
-from offload.project import Planned, no_such_target
 
 
 class Release(NamedTuple):
@@ -64,14 +69,16 @@ class Packager:
             for root in archive.roots
             for product in (root, *(each for each in root.libraries if root.variant.vendor == "portable"))
             for arch in product.variant.archs
-            for gpu in self.context.vendor(arch.vendor).gpus_of(arch)
+            for gpu in arch.rules.gpus_of(arch)
         ]
-        drivers = {vendor: str(each) for vendor, each in (("cuda", requires.driver), ("hip", requires.rocm)) if each}
+        promised = {each: getattr(requires, drivers_of(each).requires_key, None) for each in VENDOR_NAMES}
+        drivers = {vendor: str(version) for vendor, version in promised.items() if version}
+        owners = {unit.name_in_manifest: unit.subject.target for archive in archives for unit in archive.units}
         manifests = {os.path.basename(archive.file): tuple(archive.manifests) for archive in archives}
-        job = CheckRequires(place, unique(gpus), drivers, requires.jit, manifests)
+        job = CheckRequires(place, unique(gpus), drivers, requires.jit, manifests, owners)
         inputs = unique(path for paths in manifests.values() for path in paths)
         output = os.path.join(self.context.profile_dir, ".work", f"{self.package.name}.requires")
-        return self.context.add(Step("requires", self.package.name, job, inputs, (output,)))
+        return self.context.add(Step("requires", Subject(self.package.name), job, inputs, (output,)))
 
 
 class _Archive:
@@ -96,6 +103,7 @@ class _Archive:
         self._executables: list[str] = []
         self._private_dirs: list[str] = []
         self.manifests: list[str] = []
+        self.units: list[Unit] = []  # all that those may list
 
         products = [self._relink(root) for root in roots]
         for product in products:
@@ -104,8 +112,15 @@ class _Archive:
         for destination, file in self._extra_files():
             self._add(destination, file)
         job = Pack(
-            *(package.name, package.version, name, packager.time, self._members, self._links),
-            *(tuple(self._executables), libraries, unique(self._private_dirs)),
+            name=package.name,
+            version=package.version,
+            folder=name,
+            time=packager.time,
+            members=self._members,
+            links=self._links,
+            executables=tuple(self._executables),
+            libraries=libraries,
+            private_dirs=unique(self._private_dirs),
         )
         names = unique(
             file for each in libraries for link in each.links if "/" not in link for file in library_files(link)
@@ -114,7 +129,15 @@ class _Archive:
         output = os.path.join(self._folder, f"{name}.tar.gz")
         inputs = unique(self._members.values())
         self.file = context.add(
-            Step("package", f"{name}.tar.gz", job, inputs, (output,), search=search, cacheable=False)
+            Step(
+                "package",
+                Subject(f"{name}.tar.gz", vendor.name),
+                job,
+                inputs,
+                (output,),
+                search=search,
+                cacheable=False,
+            )
         )
 
     def _part(self, unit: Unit) -> Unit:
@@ -123,7 +146,7 @@ class _Archive:
             return unit
         same = [arch for arch in unit.archs if arch.name == wanted.name]
         same = same or [arch for arch in unit.archs if unit.is_narrowed and arch.processor == wanted.processor]
-        serving = [arch for arch in unit.archs if unit.vendor.serves(arch, wanted._replace(ptx=False))]
+        serving = [arch for arch in unit.archs if unit.vendor.rules.serves(arch, wanted._replace(ptx=False))]
         return unit.part(same or serving or unit.archs)
 
     def _relink(self, product: Product) -> Product:
@@ -169,6 +192,7 @@ class _Archive:
                 self._executables += [destination] if kind in ("program", "shared") else []
         self._add(f"share/{self._packager.package.name}/{os.path.basename(product.manifest)}", product.manifest)
         self.manifests.append(product.manifest)
+        self.units += [unit for each in (product, *product.libraries) for unit in (*each.units, *each.launched_units)]
         if kind != "fatbin":
             self._private_dirs += linking.link_line(
                 product.context, self._vendor, product, product.deps, product.holds

@@ -6,7 +6,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from offload.gpus.archs import combine
-from offload.model import Arch, OffloadError
+from offload.gpus.rules import Arch
+from offload.model import OffloadError
 from offload.plan import graph, linking
 from offload.plan.context import Context
 from offload.plan.graph import Product

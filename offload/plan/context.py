@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple, Protocol
 
-from offload.config.merge import Item
-from offload.model import Argv, PlatformName, Step, VendorName, unique
-from offload.plan.vendor import Platform, Vendor
-from offload.toolchain.kits import HostCompiler, Tool, Toolchain
-from offload.vendors import VENDORS
+from offload.config.settings import Item
+from offload.gpus.registry import PlatformName, VendorName
+from offload.model import Argv, Step, Witness, unique
+from offload.plan.vendor import Platform, Vendor, vendor_named
+from offload.toolchain.find import Toolchain
+from offload.toolchain.kits import HostCompiler, Tool
 
 # Compilers and linkers read these, so they are part of a result.
 _READ_BY_TOOLS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "SOURCE_DATE_EPOCH")
@@ -69,6 +70,8 @@ class Context:
     files: Files
     profile_dir: str
     steps: list[Step] = field(default_factory=list)
+    # By a Step's first output. No part of it, since they hold the whole plan and only explain a failure.
+    witnesses: dict[str, Callable[[], Iterable[Witness]]] = field(default_factory=dict)
     foreign: list[Foreign] = field(default_factory=list)
 
     def add(self, step: Step) -> str:
@@ -81,7 +84,7 @@ class Context:
         return taken
 
     def vendor(self, name: VendorName) -> Vendor:
-        return VENDORS[name](self.toolchain)
+        return vendor_named(name, self.toolchain)
 
     def platform(self, name: PlatformName) -> Platform:
         return Platform(self.toolchain) if name == "portable" else self.vendor(name)

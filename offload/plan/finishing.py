@@ -4,13 +4,17 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from offload.jobs import CheckLimits, Command, Copy, Link, Symlink
-from offload.model import OffloadError, Search, Step, library_files, unique
+from offload.engine.running import Command
+from offload.model import OffloadError, Search, Step, Subject, library_files, unique
 from offload.plan import graph, linking
 from offload.plan.context import as_argument
 from offload.plan.front_end import options
 from offload.plan.graph import Product
 from offload.plan.manifests import manifest_step
+from offload.stages.copy import Copy
+from offload.stages.limits import CheckLimits
+from offload.stages.link import Link
+from offload.stages.symlink import Symlink
 
 
 def _archived(archive: Product) -> list[str]:
@@ -22,7 +26,7 @@ def limits_step(product: Product, stem: str) -> list[str]:
     if not (limits := product.variant.settings.limits) or not product.units:
         return []
     job, inputs = CheckLimits(dict(limits)), tuple(unit.description for unit in product.units)
-    return [product.context.add(Step("limits", product.name, job, inputs, (f"{stem}.limits",)))]
+    return [product.context.add(Step("limits", product.subject(), job, inputs, (f"{stem}.limits",)))]
 
 
 class Finisher:
@@ -36,17 +40,24 @@ class Finisher:
         self.stem = os.path.join(folder, ".work", product.name, "+product")
 
     def finish(self, *more_files: str) -> None:
-        {"fatbin": self._copy, "static": self._archive, "kernels": self._archive}.get(self.variant.kind, self._link)()
+        if self.variant.kind == "fatbin":
+            self._copy()
+        elif self.product.is_archive:
+            self._archive()
+        else:
+            self._link()
         self.product.files += more_files
         self.product.manifest = self.context.add(manifest_step(self.product, self.folder))
 
     def _output(self, default: str) -> str:
         return os.path.join(self.folder, self.settings.output or default)
 
+    def _subject(self, output: str) -> Subject:
+        return self.product.subject(os.path.basename(output))
+
     def _add(self, step: Step, *notices: str) -> None:
-        label = f"{self.product.name}: {os.path.basename(step.outputs[0])}"
         notices = (*self.variant.notes, *graph.coverage_warnings(self.product), *notices)
-        step = step._replace(label=label, after=(*step.after, *self._prerequisites), notices=notices)
+        step = step._replace(after=(*step.after, *self._prerequisites), notices=notices)
         self.product.files.append(self.context.add(step))
 
     @cached_property
@@ -73,7 +84,7 @@ class Finisher:
             step.outputs[0] for member in product.members for step in member.device.values() if not product.units
         )
         after += tuple(file for library in product.libraries for file in library.files)
-        self._add(Step("archive", "", job, tuple(members), (output,), (ar.identity,), after=after))
+        self._add(Step("archive", self._subject(output), job, tuple(members), (output,), (ar.identity,), after=after))
 
     def _file_names(self) -> tuple[str, ...]:
         """The file itself, then the links to it, ending with the one that `-l` finds."""
@@ -93,13 +104,15 @@ class Finisher:
                 f"{self.variant.place}: every source is skipped for {self.vendor.name}, so there is nothing to link.\n"
                 f"Add a source that builds there, or drop {self.vendor.maker}'s architectures."
             )
-        output, *aliases = names = self._file_names()
+        output, *aliases = self._file_names()
         line = linking.link_line(context, self.vendor, product, product.deps, product.holds)
         flags = (*context.host.link_flags, *settings.link_flags)
         linker = context.toolchain.host_compiler(context.host.cxx, flags, context.host.environ)
         argv = [*linker.argv, *context.host.link_flags]
         if self.variant.kind == "shared":
-            argv += ["-shared", "-Xlinker", f"-soname={os.path.basename(names[-2:][0])}"]
+            major = settings.soversion and settings.soversion.partition(".")[0]
+            soname = os.path.basename(self._output(f"lib{product.name}.so")) + (f".{major}" if major else "")
+            argv += ["-shared", "-Xlinker", f"-soname={soname}"]
         argv += [*map(as_argument, objects), *(f"-L{as_argument(each)}" for each in line.search_dirs)]
         argv += [as_argument(each.text) if each.is_file else f"-l{each.text}" for each in line.libraries]
         for folder in self.run_paths or unique(linking.run_path(each, self.folder) for each in line.run_dirs):
@@ -116,10 +129,19 @@ class Finisher:
         folders = unique(value for _, value in options(job.argv, linking.FOLDER_FLAG))
         files = unique(file for _, name in options(job.argv, linking.LIBRARY_FLAG) for file in library_files(name))
         tools, search = (linker.linker_identity, *context.variables), Search(folders, files, is_for_headers=False)
-        step = Step("link", "", job, inputs, (output,), tools, search, after=line.beside)
+        step = Step("link", self._subject(output), job, inputs, (output,), tools, search, after=line.beside)
         self._add(step, *(f"warning: {warning}" for warning in warnings))
         for alias in aliases:
-            self._add(Step("symlink", "", Symlink(os.path.basename(output)), (output,), (alias,), cacheable=False))
+            self._add(
+                Step(
+                    "symlink",
+                    self._subject(alias),
+                    Symlink(os.path.basename(output)),
+                    (output,),
+                    (alias,),
+                    cacheable=False,
+                )
+            )
 
     def _copy(self) -> None:
         output = self._output(f"{self.product.name}.{self.settings.format}")
@@ -130,4 +152,4 @@ class Finisher:
             else:
                 copies = {f"{stem}.{arch.name}{suffix}": file for arch, file in unit.images.items()}
             for copy, file in copies.items():
-                self._add(Step("copy", "", Copy(), (file,), (copy,), cacheable=False))
+                self._add(Step("copy", self._subject(copy), Copy(), (file,), (copy,), cacheable=False))

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from offload.jobs import Compile
-from offload.model import Arch, OffloadError, Witness, unique
+from offload.gpus.rules import Arch
+from offload.model import OffloadError, Subject, Witness, unique
 from offload.plan.context import Context
 from offload.plan.front_end import Exports, FrontEnd, Member
 from offload.plan.sources import Variant
-from offload.plan.units import Unit, device_step
+from offload.plan.units import Compiler, Unit, compiler_of, device_step
 from offload.plan.vendor import Platform, Vendor
-from offload.vendors import BARE_VENDORS
 
 
 @dataclass(eq=False)
@@ -22,7 +21,7 @@ class Product:
     variant: Variant
     deps: Sequence["Product"]
     context: Context
-    members: list[Member] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)  # its GPU sources
     objects: list[str] = field(default_factory=list)  # of its plain sources
     units: list[Unit] = field(default_factory=list)
     holds: Sequence["Product"] = ()  # the rdc libraries that are device-linked into its last unit
@@ -45,15 +44,22 @@ class Product:
 
     @cached_property
     def platform(self) -> Platform:
-        vendor = self.variant.vendor
-        if self.variant.kind == "kernels" and vendor != "portable":
-            return BARE_VENDORS[vendor](self.context.toolchain)
-        return self.context.platform(vendor)
+        platform = self.context.platform(self.variant.vendor)
+        return (
+            platform.without_runtime() if self.variant.kind == "kernels" and isinstance(platform, Vendor) else platform
+        )
 
     @property
     def vendor(self) -> Vendor:
         assert isinstance(self.platform, Vendor), "portable code has no device side"
         return self.platform
+
+    @cached_property
+    def compiler(self) -> Compiler:
+        return compiler_of(self.vendor)
+
+    def subject(self, item: str = "") -> Subject:
+        return Subject(self.name, self.variant.vendor, item)
 
     @property
     def work_dir(self) -> str:
@@ -157,7 +163,7 @@ def require_archs(user: str, place: str, archs: Iterable[Arch], libraries: Itera
 def coverage_warnings(product: Product) -> Iterator[str]:
     variant = product.variant
     for library in (each for each in product.libraries if each.units):
-        serves, images = library.vendor.serves, library.variant.archs
+        serves, images = library.vendor.rules.serves, library.variant.archs
         if lacking := [str(arch) for arch in variant.archs if not any(serves(image, arch) for image in images)]:
             yield (
                 f"warning: {product.name} is built for {', '.join(lacking)}, which its dependency {library.name} does "
@@ -192,6 +198,4 @@ def witnesses(
         for member in other.members:
             step = device_step(member, arch) or next(iter(member.device.values()))
             if member.stem not in inside:
-                job = step.job
-                argv = (*job.argv, *job.own_flags, *step.macro_flags, job.source) if isinstance(job, Compile) else ()
-                yield Witness(step.inputs[0], step.outputs[0], argv, advice)
+                yield Witness(step.inputs[0], step.outputs[0], other.compiler.printing_command(step), advice)

@@ -8,15 +8,16 @@ from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
-from offload.config.merge import Item, Settings
-from offload.jobs import CheckLink
-from offload.model import Arch, OffloadError, Step, unique
+from offload.config.settings import Item, Settings
+from offload.gpus.rules import Arch, all_rules
+from offload.model import OffloadError, Step, Subject, unique
 from offload.plan import graph
 from offload.plan.context import Context
 from offload.plan.front_end import Member
 from offload.plan.graph import Product
-from offload.plan.units import Unit, agreed_settings
+from offload.plan.units import Unit, agreed_settings, compiler_of
 from offload.plan.vendor import Platform, Vendor
+from offload.stages.check_link import CheckLink
 
 _SYSTEM_LIB_DIRS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
 _COVERAGE_FLAGS = frozenset({"--coverage", "-coverage", "-fprofile-arcs"})
@@ -101,9 +102,10 @@ def runtime_of(vendor: Platform, own: Product | None, libraries: Sequence[Produc
     everyone = [*([own] if own else []), *libraries]
     for product in everyone:
         if (runtime := product.variant.settings.runtime) and runtime not in vendor.runtimes:
+            owner = next(rules for rules in all_rules() if runtime in rules.runtimes)
             raise OffloadError(
                 f"{product.variant.settings.places['runtime']}: {vendor.maker} has no {runtime} runtime.\n"
-                "Set it for NVIDIA alone, as cuda.runtime."
+                f"Set it for {owner.maker} alone, as {owner.name}.runtime."
             )
     if own and own.variant.settings.runtime == "none":
         return "none"
@@ -147,7 +149,7 @@ def run_path(folder: str, product_dir: str) -> str:
 def linked_unit(
     context: Context,
     vendor: Vendor,
-    label: str,
+    name: str,
     stem: str,
     own: Product | None,
     deps: Sequence[Product],
@@ -161,7 +163,8 @@ def linked_unit(
     if own and not takes_part:
         settings = _with_back_end_of(own.variant.settings, settings)
     witnesses = partial(graph.witnesses, own, deps, members)
-    return Unit(context, vendor, label, stem, members, archs, settings, True, witnesses, borrowed=borrowed)
+    compiler, subject = compiler_of(vendor), Subject(name, vendor.name)
+    return Unit(context, vendor, compiler, subject, stem, members, archs, settings, True, witnesses, borrowed=borrowed)
 
 
 def _with_back_end_of(linker: Settings, settings: Settings) -> Settings:
@@ -206,4 +209,4 @@ def check_step(
     job = CheckLink(name, copies, launchers if isolated else (), isolated)
     inputs = [*job.launchers, *(path for paths in isolated.values() for path in paths)]
     inputs += [path for holders in copies.values() for path in holders.values()]
-    return [context.add(Step("check", name, job, unique(inputs), (f"{stem}.checked",)))]
+    return [context.add(Step("check", Subject(name, vendor.name), job, unique(inputs), (f"{stem}.checked",)))]

@@ -4,10 +4,10 @@ import os
 import re
 from typing import Any
 
-from offload.jobs import WriteManifest
 from offload.model import Step
 from offload.plan import graph, linking
 from offload.plan.graph import Product
+from offload.stages.manifest import WriteManifest
 
 _SETTINGS = (
     *("std", "opt", "debug", "openmp", "rdc", "fast_math", "max_registers", "compress", "reflect", "defines"),
@@ -21,7 +21,7 @@ def _without_paths(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_paths(each) for name, each in value.items()}
     if isinstance(value, tuple):
-        return list(map(_without_paths, value))
+        return tuple(map(_without_paths, value))
     return _ABSOLUTE_PATH.sub(r"\1<path>", value) if isinstance(value, str) else value
 
 
@@ -32,19 +32,18 @@ def manifest_step(product: Product, folder: str) -> Step:
     kits = (vendor, *(unit.vendor for unit in product.launched_units))
     tools: dict[str, str] = {kit.name: ".".join(map(str, kit.version)) for kit in kits if kit.version}
     tools |= {"clang": context.toolchain.clang.version} if product.members or units else {}
+    runtimes = ({"vendor": vendor.name, "major": vendor.version[0], "linkage": runtime},) if runtime != "none" else ()
     fields = {
         "target": product.name,
         "kind": variant.kind,
         "vendor": vendor.name,
         "profile": os.path.basename(context.profile_dir),
-        "files": [os.path.basename(file) for file in product.files],
+        "files": tuple(map(os.path.basename, product.files)),
         "needs_device_link": bool(product.unlinked),
-        "runtimes": [{"vendor": vendor.name, "major": vendor.version[0], "linkage": runtime}]
-        if runtime != "none"
-        else [],
+        "runtimes": runtimes,
         "tools": tools,
         "settings": {
-            "archs": list(map(str, variant.archs)),
+            "archs": tuple(map(str, variant.archs)),
             "ftz": settings.flushes_denormals,
             "precise_sqrt": settings.exact_sqrt,
             **{key: _without_paths(getattr(settings, key)) for key in _SETTINGS},
@@ -57,4 +56,4 @@ def manifest_step(product: Product, folder: str) -> Step:
     own = tuple(unit.description for unit in units)
     job = WriteManifest(fields, own, product.files[0] if optional else "", optional)
     inputs = (*own, *optional, *optional.values(), *product.files[: 1 if optional else 0])
-    return Step("manifest", product.name, job, inputs, (os.path.join(folder, f"{product.name}.manifest.json"),))
+    return Step("manifest", product.subject(), job, inputs, (os.path.join(folder, f"{product.name}.manifest.json"),))

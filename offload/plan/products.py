@@ -2,45 +2,31 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from offload.managed import plan as managed
-from offload.model import Arch, OffloadError, unique
+from offload.gpus.rules import Arch
+from offload.model import OffloadError, unique
 from offload.plan import graph, linking
 from offload.plan.context import Context
-from offload.plan.finishing import Finisher
 from offload.plan.front_end import FrontEnd, Member
 from offload.plan.graph import Product
 from offload.plan.sources import DEVICE_LANGUAGES, Variant
 from offload.plan.units import Unit
 
 
-def plan_product(context: Context, variant: Variant, deps: Sequence[Product]) -> Product:
-    product = Product(variant, deps, context)
+def new_product(context: Context, variant: Variant, deps: Sequence[Product]) -> Product:
     unlinked = unique(library for dep in deps for library in dep.unlinked)
-    graph.require_archs(product.name, variant.place, variant.archs, unlinked)
-    if variant.kind == "kernels":
-        _plan_module(product)
-        return product
-    if variant.kind == "fatbin":
-        _plan_fatbin(product)
-    else:
-        _plan_sources(product)
-    Finisher(product, context.product_dir(variant.vendor)).finish()
-    return product
+    graph.require_archs(variant.name, variant.place, variant.archs, unlinked)
+    return Product(variant, deps, context)
 
 
-def _plan_sources(product: Product) -> None:
+def plan_sources(product: Product, front_end: FrontEnd) -> None:
+    """For the kinds that have host code."""
     variant = product.variant
-    front_end = product.front_end(variant.settings.rdc)
-    for source in variant.sources:
-        if source.language in DEVICE_LANGUAGES:
-            product.members.append(front_end.member(source, with_host=True))
-        else:
-            product.objects.append(front_end.plain(source))
-    if front_end.to_rewrite:
-        managed.plan_rewrites(product, front_end)
+    if gpu_sources := [source for source in variant.sources if source.language in DEVICE_LANGUAGES]:
+        product.members += product.compiler.front_end(front_end, gpu_sources, True)
+    product.objects += [front_end.plain(each) for each in variant.sources if each.language not in DEVICE_LANGUAGES]
     if not variant.settings.rdc:
         product.units += [_own_unit(product, member) for member in product.members]
     if product.links_device_code:
@@ -57,11 +43,21 @@ def device_link(product: Product) -> None:
 
 
 def _own_unit(product: Product, member: Member) -> Unit:
-    source, vendor = member.source, product.vendor
+    source = member.source
     witnesses = partial(graph.witnesses, product, product.deps, [member])
-    label = f"{member.target}: {source.path}"
-    unit = Unit(product.context, vendor, label, member.stem, [member], source.archs, source.settings, False, witnesses)
-    return unit if source.archs == product.variant.archs else dataclasses.replace(unit, is_narrowed=True)
+    return Unit(
+        context=product.context,
+        vendor=product.vendor,
+        compiler=product.compiler,
+        subject=product.subject(source.path),
+        stem=member.stem,
+        members=[member],
+        archs=source.archs,
+        settings=source.settings,
+        linked=False,
+        witnesses=witnesses,
+        is_narrowed=source.archs != product.variant.archs,
+    )
 
 
 def _linked_unit(product: Product, members: Sequence[Member], borrowed: Sequence[Member] = ()) -> Unit:
@@ -73,8 +69,8 @@ def _linked_unit(product: Product, members: Sequence[Member], borrowed: Sequence
     )
 
 
-def _plan_fatbin(product: Product) -> None:
-    _plan_module(product)
+def plan_fatbin(product: Product) -> None:
+    plan_device_code(product, lambda library: library.members)
     if product.variant.settings.format != "fatbin":
         product.units = [
             dataclasses.replace(unit, archs=_archs_for_format(product, unit.archs), is_loose=True)
@@ -82,8 +78,11 @@ def _plan_fatbin(product: Product) -> None:
         ]
 
 
-def _plan_module(product: Product) -> None:
-    """For the kinds that are device code alone. That is one module, so several sources are device-linked."""
+def plan_device_code(product: Product, lent: Callable[[Product], Sequence[Member]]) -> None:
+    """For the kinds that are device code alone. That is one unit, so several sources are device-linked.
+
+    `lent` gives what the product takes from an rdc library.
+    """
     variant, settings = product.variant, product.variant.settings
     linked = settings.rdc or len(variant.sources) > 1
     for source in variant.sources:
@@ -98,29 +97,19 @@ def _plan_module(product: Product) -> None:
                 "architectures.\n"
                 "Give this source a target of its own."
             )
-    front_end = product.front_end(linked)
-    product.members += [front_end.member(source, with_host=False) for source in variant.sources]
+    product.members += product.compiler.front_end(product.front_end(linked), variant.sources, False)
     libraries = graph.to_device_link(product.deps, calls_into_them=True) if settings.rdc else []
-    if members := [*product.members, *(member for library in libraries for member in _lent(library, product))]:
+    if members := [*product.members, *(member for library in libraries for member in lent(library))]:
         product.units.append(_linked_unit(product, members) if linked else _own_unit(product, members[0]))
-
-
-def _lent(library: Product, user: Product) -> Sequence[Member]:
-    """An rdc library's members. A `kernels` target compiles their sources again, as it does its own."""
-    if user.variant.kind != "kernels":
-        return library.members
-    variant, work = library.variant._replace(kind="kernels"), os.path.join(user.work_dir, f"+{library.name}")
-    front_end = FrontEnd(user.context, variant, user.platform, work, library.exports, relocatable=True)
-    return [front_end.member(member.source, with_host=False) for member in library.members]
 
 
 def _archs_for_format(product: Product, archs: Sequence[Arch]) -> list[Arch]:
     settings, vendor = product.variant.settings, product.vendor
     place = settings.places["format"]
-    if settings.format not in vendor.formats:
+    if settings.format not in vendor.rules.formats:
         raise OffloadError(
             f'{place}: {vendor.maker} has no format "{settings.format}".\n'
-            f"Set {vendor.name}.format to one of: {', '.join(vendor.formats)}."
+            f"Set {vendor.name}.format to one of: {', '.join(vendor.rules.formats)}."
         )
     as_ptx = settings.format == "ptx"
     if not as_ptx and (virtual := next((arch for arch in archs if not arch.code), None)):

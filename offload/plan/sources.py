@@ -7,16 +7,19 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from offload.config import schema
-from offload.config.merge import Declaration, Item, Layer, Settings, for_vendor
+from offload.config.merge import Declaration, Layer, for_vendor, merged
+from offload.config.settings import Item, Settings
 from offload.gpus import archs as grammar
-from offload.model import VENDOR_NAMES, Arch, OffloadError, PlatformName, VendorName
+from offload.gpus.registry import VENDOR_NAMES, PlatformName, VendorName
+from offload.gpus.rules import Arch, all_rules
+from offload.model import OffloadError
 from offload.plan.context import Context
-from offload.vendors.cuda.targets import all_major
 
+_OWNERS_OF_SUFFIXES = {suffix: rules for rules in all_rules() for suffix in rules.languages}
 _LANGUAGES = {
     suffix: language
     for language, suffixes in {
-        "gpu": ".cu .hip",
+        "gpu": " ".join([".cu", *_OWNERS_OF_SUFFIXES]),
         "ir": ".ll .bc",
         "c": ".c",
         "c++": ".cc .cp .cpp .cxx .c++ .C .CPP",
@@ -63,7 +66,7 @@ def is_header(path: str) -> bool:
 
 def variants(context: Context, declaration: Declaration) -> list[Variant]:
     """A `kernels` target has one for each vendor's code, and last the portable one that holds them."""
-    common = dataclasses.replace(Settings().merged(declaration.layers), runtime="none")
+    common = dataclasses.replace(merged(declaration.layers), runtime="none")
     portable = Variant(declaration.name, declaration.kind, declaration.place, "portable", common, (), (), ())
     if common.portable and declaration.kind in ("program", "static", "shared"):
         _refuse_keys_of_other_kinds(declaration, common)
@@ -74,7 +77,7 @@ def variants(context: Context, declaration: Declaration) -> list[Variant]:
         _refuse_vendor_keys(declaration, _KEYS_OF_AN_ARCHIVE, "a kernels target is one library for both vendors")
     found = []
     for vendor in VENDOR_NAMES:
-        settings = Settings().merged(for_vendor(declaration.layers, vendor))
+        settings = merged(for_vendor(declaration.layers, vendor))
         _refuse_misplaced_archs(declaration.layers, vendor)
         if archs := _checked(context, vendor, _expanded(context, settings.archs, vendor)):
             _refuse_keys_of_other_kinds(declaration, settings)
@@ -121,9 +124,8 @@ def _refuse_vendor_keys(declaration: Declaration, keys: Iterable[str], reason: s
 def _refuse_misplaced_archs(layers: Iterable[Layer], vendor: VendorName) -> None:
     for layer in layers:
         if (table := getattr(layer.table, vendor, None)) and table.archs:
-            for item in Settings().merged([Layer(table, f"{layer.place}{vendor}.", layer.base)]).archs:
-                owner = "cuda" if item.value == grammar.ALL_MAJOR else getattr(item.value, "vendor", vendor)
-                if owner != vendor:
+            for item in merged([Layer(table, f"{layer.place}{vendor}.", layer.base)]).archs:
+                if (owner := grammar.vendor_of(item.value) or vendor) != vendor:
                     raise OffloadError(f"{item.place}: {item.value} is not for {vendor}.\nMove it to {owner}.archs.")
 
 
@@ -136,10 +138,10 @@ def _expanded(context: Context, items: Iterable[Item], vendor: VendorName) -> It
                     f"{item.place}: `native` means this machine's GPUs, and no driver reports one.\n"
                     "Name the architectures instead, such as sm_90 or gfx942."
                 )
-        elif item.value == grammar.ALL_MAJOR:
-            archs = all_major(set(context.toolchain.cuda.processors) & set(context.toolchain.clang.processors))
+        elif grammar.vendor_of(item.value) != vendor:
+            continue
         else:
-            archs = [item.value]
+            archs = [item.value] if isinstance(item.value, Arch) else context.vendor(vendor).expand(item.value)
         yield from ((arch, item.place) for arch in archs if arch.vendor == vendor)
 
 
@@ -181,14 +183,14 @@ def _with_sources(context: Context, variant: Variant) -> Variant:
                     places.setdefault(path, pattern.place)
                     tables.setdefault(path, []).extend([Layer(table, f"{item.place}.", item.base)] if table else [])
 
-    merged: dict[tuple[str, ...], tuple[Settings, tuple[Arch, ...]]] = {(): (settings, variant.archs)}
+    by_tables: dict[tuple[str, ...], tuple[Settings, tuple[Arch, ...]]] = {(): (settings, variant.archs)}
     sources, notes = [], []
     for path, layers in tables.items():
         key = tuple(layer.place for layer in layers)
-        if key not in merged:
-            own = settings.merged(layers)
-            merged[key] = own, _narrowed(context, variant, own)
-        own, archs = merged[key]
+        if key not in by_tables:
+            own = merged(layers, settings)
+            by_tables[key] = own, _narrowed(context, variant, own)
+        own, archs = by_tables[key]
         if variant.archs and not archs:
             notes.append(
                 f"note: {variant.name}: {path} is skipped for {variant.vendor}: its archs name none of the target's."
@@ -218,6 +220,9 @@ def _language(variant: Variant, path: str, settings: Settings, place: str) -> st
     language = _LANGUAGES.get(suffix, "foreign")
     if settings.language == "host":
         return "c" if language == "c" else "c++"
-    if suffix == ".hip" and variant.vendor != "hip":
-        raise OffloadError(f"{place}: {path} is HIP, which builds for AMD alone.\nMove it to hip.sources.")
+    if (owner := _OWNERS_OF_SUFFIXES.get(suffix)) and owner.name != variant.vendor:
+        raise OffloadError(
+            f"{place}: {path} is {owner.languages[suffix]}, which builds for {owner.maker} alone.\n"
+            f"Move it to {owner.name}.sources."
+        )
     return "gpu" if settings.language == "gpu" else language

@@ -1,32 +1,27 @@
-"""The Steps from a unit's device IR to one self-registering object. A unit is what the runtime sees as one module."""
+"""A unit is what the runtime loads as one: a source, or all that are device-linked. A compiler plans its Steps."""
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
-from offload.config.merge import Settings
-from offload.jobs import AssembleAmd, AssemblePtx, Describe, DeviceLink, Embed, Reflect, Register
-from offload.model import Arch, Job, OffloadError, Step, Witness
+from offload.config.settings import Settings
+from offload.gpus.registry import part_of
+from offload.gpus.rules import Arch
+from offload.model import Argv, OffloadError, Step, Subject, Witness
 from offload.plan.context import Context
-from offload.plan.front_end import Member
+from offload.plan.front_end import FrontEnd, Member
+from offload.plan.sources import Source
 from offload.plan.vendor import Vendor
+from offload.stages.describe import Describe
 
-Witnesses = Callable[[Arch], Iterator[Witness]]
+WitnessesFor = Callable[[Arch], Iterator[Witness]]
+Paths = tuple[str, ...]
+# Adds its Step, given the files of the stage before. Returns its own.
+ArchStage = Callable[["Unit", Arch, Paths], Paths]
 _MUST_AGREE = {"fast_math": "fast_math", "ftz": "flushes_denormals", "precise_sqrt": "exact_sqrt"}
-
-
-@dataclass(frozen=True)
-class _ForArch:
-    """Witnesses are only ever listed after a failure."""
-
-    witnesses: Witnesses
-    arch: Arch
-
-    def __iter__(self) -> Iterator[Witness]:
-        return self.witnesses(self.arch)
 
 
 def device_step(member: Member, arch: Arch) -> Step | None:
@@ -64,19 +59,39 @@ def agreed_settings(own: Settings | None, members: Sequence[Member]) -> Settings
     )
 
 
+class Compiler(NamedTuple):
+    """The stages from GPU sources to an object that registers itself. A vendor's `compiler.COMPILER` makes one."""
+
+    # Each source's `device` Steps, and its host object if that is asked for.
+    front_end: Callable[[FrontEnd, Sequence[Source], bool], list[Member]]
+    # For each architecture, these start from its members' device code. The first file that they end in ships as PTX.
+    to_assembly: Sequence[ArchStage]
+    to_machine_code: Sequence[ArchStage]  # these follow, where machine code is wanted
+    container: Callable[["Unit"], str]  # of the unit's `images`
+    object: Callable[["Unit"], str]  # with a UnitSummary beside it: see `Unit.summary`
+    printing_command: Callable[[Step], Argv] = lambda step: ()  # for the IR of a `device` Step: see Witness
+    reports_spills: bool = False  # in `Unit.spills_file`, where machine code does not tell
+
+
+def compiler_of(vendor: Vendor) -> Compiler:
+    compiler: Compiler = part_of(vendor.name, "compiler")(vendor)
+    return compiler
+
+
 @dataclass(frozen=True, eq=False)
 class Unit:
     """Each of its files is planned when it is first asked for."""
 
     context: Context
     vendor: Vendor
-    label: str
+    compiler: Compiler
+    subject: Subject
     stem: str
     members: Sequence[Member]
     archs: Sequence[Arch]
     settings: Settings
     linked: bool
-    witnesses: Witnesses
+    witnesses: WitnessesFor
     is_narrowed: bool = False  # by its source's own `archs`
     is_loose: bool = False  # ships as a file for each image
     borrowed: Sequence[Member] = ()  # those of `members` that another unit of the program may hold too
@@ -91,23 +106,27 @@ class Unit:
             self._parts[key] = dataclasses.replace(self, archs=key, whole=self, _parts={})
         return self._parts[key]
 
-    def _file(self, arch: Arch, suffix: str) -> str:
+    @property
+    def label(self) -> str:
+        return str(self.subject)
+
+    def subject_for(self, arch: Arch) -> Subject:
+        return self.subject._replace(arch=arch.name)
+
+    def spills_file(self, arch: Arch) -> str:
+        return self.file(arch, "spills.json")
+
+    def file(self, arch: Arch, suffix: str) -> str:
         return f"{self.stem}.{arch.name}.{suffix}"
 
-    def _own_file(self, suffix: str) -> str:
+    def own_file(self, suffix: str) -> str:
         only = "".join(f".only-{arch.name}" for arch in self.archs) if self.whole else ""
         return f"{self.stem}{only}.{suffix}"
 
     @cached_property
-    def _roots(self) -> tuple[tuple[str, str], ...]:
+    def roots(self) -> tuple[tuple[str, str], ...]:
         toolchain = self.context.toolchain
         return (toolchain.clang.path, "/<clang>"), (toolchain.lld.path, "/<lld>"), *self.vendor.roots
-
-    def _add(
-        self, stage: str, job: Job, inputs: Iterable[str], *outputs: str, arch: Arch | None = None, **more: Any
-    ) -> str:
-        label = f"{self.label} {arch.name}" if arch else self.label
-        return self.context.add(Step(stage, label, job, tuple(inputs), outputs, **more))
 
     @cached_property
     def images(self) -> dict[Arch, str]:
@@ -117,101 +136,48 @@ class Unit:
             return {arch: file for arch, file in self.whole.images.items() if arch.name in names}
         images = {}
         for arch in self.archs:
-            reflected = self._reflect(arch)
+            device_code = tuple(step.outputs[0] for member in self.members if (step := device_step(member, arch)))
+            assembly = self._through(self.compiler.to_assembly, arch, device_code)
             if arch.code:
-                output = self._file(arch, self.vendor.code_format)
-                job, tools = self.vendor.assemble(arch, self.settings, reflected, output)
-                spills = (self._file(arch, "spills.json"),) if isinstance(job, AssemblePtx) else ()
-                scratch = (job.compile.output,) if isinstance(job, AssembleAmd) else ()
-                images[arch._replace(ptx=False)] = self._add(
-                    "assemble",
-                    job,
-                    [reflected],
-                    output,
-                    *spills,
-                    arch=arch,
-                    tools=tools,
-                    roots=self._roots,
-                    scratch=scratch,
-                )
+                images[arch._replace(ptx=False)] = self._through(self.compiler.to_machine_code, arch, assembly[:1])[0]
             if arch.ptx:
-                images[arch._replace(code=False)] = reflected
+                images[arch._replace(code=False)] = assembly[0]
         return images
 
-    def _reflect(self, arch: Arch) -> str:
-        settings, tools = self.settings, (self.context.toolchain.llvmlite.identity,)
-        inputs = tuple(step.outputs[0] for member in self.members if (step := device_step(member, arch)))
-        if self.linked:
-            members = tuple((member.target, member.source.path) for member in self.members)
-            outputs = self._file(arch, "ll"), self._file(arch, "origins.json")
-            self._add("device-link", DeviceLink(self.label, members), inputs, *outputs, arch=arch, tools=tools)
-            inputs = outputs
-        contraction = [flag for flag in (*settings.flags, *settings.device_flags) if flag.startswith("-ffp-contract=")]
-        numerics = {
-            "__CUDA_ARCH": 0,
-            "__CUDA_FTZ": int(settings.flushes_denormals),
-            "__CUDA_PREC_DIV": int(not settings.fast_math),
-            "__CUDA_PREC_SQRT": int(settings.exact_sqrt),
-        }
-        libraries, libraries_identity = self.vendor.device_libraries
-        job = Reflect(
-            vendor=self.vendor.name,
-            unit=self.label,
-            cpu=arch.name,
-            opt=settings.opt,
-            reflect={**numerics, **dict(sorted(settings.reflect.items()))},
-            fast_math=settings.fast_math,
-            precise_sqrt=settings.exact_sqrt,
-            fuse=not contraction or "fast" in contraction[-1],
-            linked=self.linked,
-            libraries=libraries,
-            llvm_options=settings.llvm_options,
-        )
-        work, own_tools = self.vendor.reflect(job, arch, settings)
-        outputs = self._file(arch, self.vendor.reflected_suffix), self._file(arch, "symbols.json")
-        used, witnesses = (*tools, *own_tools, libraries_identity), _ForArch(self.witnesses, arch)
-        return self._add(
-            "reflect", work, inputs, *outputs, arch=arch, tools=used, roots=self._roots, witnesses=witnesses
-        )
+    def _through(self, stages: Sequence[ArchStage], arch: Arch, files: Paths) -> Paths:
+        for stage in stages:
+            files = stage(self, arch, files)
+        return files
 
     @cached_property
     def fatbin(self) -> str:
-        output = self._own_file("fatbin")
-        job, tools = self.vendor.fatbin(self.images, self.settings, output)
-        return self._add("fatbin", job, self.images.values(), output, tools=tools, roots=self._roots)
+        return self.compiler.container(self)
+
+    @cached_property
+    def object(self) -> str:
+        return self.compiler.object(self)
 
     @property
     def files(self) -> list[str]:
         """What ships."""
         return list(self.images.values()) if self.is_loose else [self.fatbin]
 
+    @property
+    def name_in_manifest(self) -> str:
+        """It holds no absolute path, and is valid Unicode."""
+        path = self.subject.item
+        subject = self.subject._replace(item=os.path.basename(path)) if os.path.isabs(path) else self.subject
+        return str(subject).encode(errors="replace").decode()
+
     @cached_property
     def description(self) -> str:
         """Its part of a manifest. A node of its own, so that an edit describes one unit again and not all."""
-        is_ptxas = self.vendor.code_format == "cubin"
-        spills = {arch.name: self._file(arch, "spills.json") for arch in self.archs if arch.code and is_ptxas}
-        path = self.members[0].source.path
-        source = f"{self.members[0].target}: {os.path.basename(path)}" if os.path.isabs(path) else self.label
-        job = Describe(self.label if self.linked else source, self.is_narrowed, tuple(self.files), spills)
-        return self._add("describe", job, (*job.files, *spills.values()), self._own_file("images.json"))
-
-    @cached_property
-    def object(self) -> str:
-        toolchain, name = self.context.toolchain, self.vendor.name
-        tools = toolchain.llvmlite.identity, toolchain.lld.identity
-        job = Register(
-            vendor=name,
-            linker=toolchain.lld.path,
-            hosts={member.host: f"{member.target}: {member.source.path}" for member in self.members if member.host},
-            borrowed=tuple(member.host for member in self.borrowed if member.host),
-            embed=self._add("embed", Embed(name), [self.fatbin], self._own_file("embed.o"), tools=tools[:1]),
-            constructor=self._own_file("register.o"),
-            symbols={arch.name: self._file(arch, "symbols.json") for arch in (self.whole or self).archs},
-            linked=self.linked,
-            allow_missing=self.settings.allow_missing,
-        )
-        inputs, outputs = (job.embed, *job.hosts, *job.symbols.values()), (self._own_file("o"), self._own_file("json"))
-        return self._add("register", job, inputs, *outputs, tools=tools, roots=self._roots, scratch=(job.constructor,))
+        spills = {
+            arch.name: self.spills_file(arch) for arch in self.archs if arch.code and self.compiler.reports_spills
+        }
+        job = Describe(self.name_in_manifest, self.is_narrowed, tuple(self.files), spills)
+        inputs, output = (*job.files, *spills.values()), self.own_file("images.json")
+        return self.context.add(Step("describe", self.subject, job, inputs, (output,)))
 
     @property
     def summary(self) -> str:

@@ -1,31 +1,25 @@
-"""All that the rest of the plugin knows about a vendor."""
+"""All that a plan knows about a vendor, beside its rules and its compiler."""
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from offload.model import Arch, Argv, Job, PlatformName, VendorName
+from offload.gpus.registry import part_of
 
-if TYPE_CHECKING:  # it would bring pydantic into workers and `offload inspect`
-    from offload.config.merge import Settings
-    from offload.ir.registration import Abi
-    from offload.jobs import Reflect
-    from offload.toolchain.kits import Toolchain
-
-RUNTIME_DIR = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "runtime")
-PRELUDE = f"{RUNTIME_DIR}/include/__offload_prelude.h"
-Work = tuple[Job, tuple[str, ...]]  # a job, and the identities of its tools
+if TYPE_CHECKING:
+    from offload.config.settings import Settings
+    from offload.gpus.rules import Arch, Rules
+    from offload.model import Argv, Step
+    from offload.toolchain.find import Lookup, Toolchain
 
 
 class Platform:
     """What host code needs to use a vendor's runtime. By itself it stands for portable code, which has none."""
 
-    name: ClassVar[PlatformName] = "portable"
-    maker: ClassVar[str] = "portable code"
-    runtimes: ClassVar[tuple[str, ...]] = ("none",)  # the first is the default
+    name, maker = "portable", "portable code"
+    runtimes: tuple[str, ...] = ("none",)  # the first is the default
     platform_flags: ClassVar[Argv] = ()  # what the runtime's headers need in code that any compiler builds
 
     def __init__(self, toolchain: Toolchain) -> None:
@@ -44,6 +38,10 @@ class Platform:
     def runtime_flags(self, settings: Settings) -> Argv:
         """What the runtime's headers need to know of a source's settings."""
         return ()
+
+    def with_macros(self, step: Step, settings: Settings, archs: Sequence[Arch]) -> Step:
+        """A front-end Step of a source, with the macros that tell it about the whole build."""
+        return step
 
     @property
     def version(self) -> tuple[int, ...]:
@@ -76,63 +74,29 @@ class Platform:
 
 
 class Vendor(Platform, ABC):
-    name: ClassVar[VendorName]
-    triple: ClassVar[str]
-    abi: ClassVar[Abi]
-    reflected_suffix: ClassVar[str]
-    code_format: ClassVar[str]
-    formats: ClassVar[tuple[str, ...]]
-    provided_symbols: ClassVar[frozenset[str]]  # left undefined in device code, for the driver to resolve
-    leading_flags: ClassVar[Argv] = ()  # for GPU sources, before the project's own include folders
+    """A vendor's `vendor.VENDOR`: its tools and its runtime."""
+
+    rules: ClassVar[Rules]
+    lookups: ClassVar[tuple[Lookup[Any], ...]] = ()  # all the tools that it needs beside clang and lld
+    starter_archs: ClassVar[tuple[str, ...]] = ()  # for `offload init`
+
+    def __init__(self, toolchain: Toolchain) -> None:
+        super().__init__(toolchain)
+        self.name, self.maker, self.runtimes = self.rules.name, self.rules.maker, self.rules.runtimes
 
     @abstractmethod
     def check(self, arch: Arch, others: Sequence[Arch]) -> None:
         """Raises ValueError if the tools can't build `arch`, or not in one image with `others`."""
 
-    @staticmethod
-    @abstractmethod
-    def serves(image: Arch, wanted: Arch) -> bool:
-        """Whether `image` runs on every GPU that `wanted` does."""
+    def expand(self, group: str) -> list[Arch]:
+        """What one of its rules' `groups` stands for."""
+        return []
 
-    @staticmethod
-    @abstractmethod
-    def gpus_of(arch: Arch) -> list[str]:
-        """The GPUs that building for `arch` aims at."""
+    def without_runtime(self) -> Vendor:
+        """For the kind `kernels`, whose code the driver loads with no runtime between."""
+        return self
 
-    def reads_as_cuda(self, source: str) -> bool:
-        """Whether the source means what it does to nvcc."""
-        return True
 
-    @abstractmethod
-    def language_flags(self, source: str) -> Argv:
-        """For both passes over a GPU source."""
-
-    @abstractmethod
-    def host_flags(self, archs: Sequence[Arch], settings: Settings) -> Argv: ...
-
-    @abstractmethod
-    def device_flags(self, arch: Arch, settings: Settings) -> Argv: ...
-
-    def trailing_device_flags(self, settings: Settings) -> Argv:
-        """After the user's own."""
-        return ()
-
-    @abstractmethod
-    def target_flags(self, arch: Arch) -> Argv:
-        """For clang on IR."""
-
-    @property
-    @abstractmethod
-    def device_libraries(self) -> tuple[tuple[str, ...], str]:
-        """Their bitcode files, and their identity."""
-
-    @abstractmethod
-    def reflect(self, job: Reflect, arch: Arch, settings: Settings) -> Work:
-        """`job`, with what is particular to the vendor filled in."""
-
-    @abstractmethod
-    def assemble(self, arch: Arch, settings: Settings, source: str, output: str) -> Work: ...
-
-    @abstractmethod
-    def fatbin(self, images: Mapping[Arch, str], settings: Settings, output: str) -> Work:
-        """`images` has one entry for each machine code, and one for each PTX."""
+def vendor_named(name: str, toolchain: Toolchain) -> Vendor:
+    vendor: Vendor = part_of(name, "vendor")(toolchain)
+    return vendor

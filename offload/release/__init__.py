@@ -1,1 +1,1 @@
-"""What a product holds, and which GPUs it runs on."""
+"""Manifests, and `offload inspect`: what a product holds, and which GPUs it runs on."""

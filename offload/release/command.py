@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from offload.model import Arch, OffloadError
+from offload.gpus.rules import Arch
+from offload.model import OffloadError
 
 if TYPE_CHECKING:
     from offload.binary.read import Binary
@@ -81,7 +82,7 @@ def _question(gpu: str | None, driver: str | None) -> tuple[Arch | None, "Versio
     option = "--gpu"
     try:
         target, option = verdict.parse_gpu(gpu), "--driver"
-        return target, None if driver is None else drivers.parse(driver, target.vendor)
+        return target, None if driver is None else drivers.drivers_of(target.vendor).parse(driver)
     except ValueError as error:
         raise OffloadError(f"{option}: {error}") from None
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from offload.binary.contents import Contents, StoredUnit
-from offload.model import PlatformName
+from offload.gpus.registry import PlatformName
 
 
 class ManifestUnit(StoredUnit):

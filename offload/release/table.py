@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from offload.binary.contents import Image, Kernel, Runtime, StoredUnit
 from offload.binary.window import MAX_IMAGES
 from offload.gpus import drivers
-from offload.model import Arch
+from offload.gpus.rules import Arch
 from offload.release.verdict import Finding, Verdict, runtime_name
 
 _KINDS = {"code": "machine code", "ptx": "PTX", "ir": "IR", "other": "other"}
 _ANSWERS = {"code": "machine code", "ptx": "compiled from PTX at first start", "no": "no"}
 _ROLES = {"module": "", "relocatable": ", relocatable", "linked": ", device-linked", "link-input": ", a link's input"}
 _UNITS_SHOWN = 3
+_OTHERS = "others"
 
 
 class Summary:
@@ -30,7 +31,7 @@ class Summary:
             self.size += image.size
             key = image.arch, _KINDS[image.kind], image.compression or "-", _needs(image)
             if key not in self._rows and len(self._rows) >= MAX_IMAGES:
-                key = "others", "-", "-", "-"
+                key = _OTHERS, "-", "-", "-"
             self._rows.setdefault(key, Counter()).update(images=1, size=image.size, stored=image.stored_size or 0)
         return unit
 
@@ -38,15 +39,20 @@ class Summary:
         held = f"{_count(self.units, 'unit')}, {_count(self.images, 'image')}, {self.stored_size:,} bytes"
         yield f"{place}: {held if self.units else 'no GPU code'}" + "".join(f"; {runtime_name(r)}" for r in runtimes)
         rows = [("ARCH", "KIND", "IMAGES", "SIZE", "STORED", "PACKED", "NEEDS")]
-        for key in sorted(
-            self._rows, key=lambda key: (key[0][:2], len(Arch(key[0]).processor), key[0], key[1] == "PTX", key)
-        ):
+        for key in sorted(self._rows, key=_row_order):
             totals = self._rows[key]
             figures = _figure(totals["images"]), _figure(totals["size"]), _figure(totals["stored"] or None)
             rows.append((key[0], key[1], *figures, key[2], key[3]))
         if self._rows:
             yield ""
             yield from _aligned(rows, "<<>>><<")
+
+
+def _row_order(key: tuple[str, ...]) -> tuple[object, ...]:
+    """sm_90 comes before sm_100, and machine code before PTX."""
+    arch, kind, *_ = key
+    processor = arch if arch == _OTHERS else Arch(arch).processor
+    return arch[:2], len(processor), arch, kind == "PTX", key
 
 
 def unit_lines(index: int, unit: StoredUnit) -> Iterator[str]:
@@ -80,8 +86,8 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
     vendor = Arch(verdict.gpu).vendor
     driver = drivers.stored(verdict.driver)
     oldest = drivers.stored(verdict.oldest_driver)
-    where = verdict.gpu + (f" with {drivers.show(driver, vendor)}" if driver else "")
-    floor = drivers.show(oldest, vendor) if oldest and any(oldest) else ""
+    where = verdict.gpu + (f" with {drivers.drivers_of(vendor).show(driver)}" if driver else "")
+    floor = drivers.drivers_of(vendor).show(oldest) if oldest and any(oldest) else ""
     needs = f" It needs {floor} or newer." if floor not in verdict.reason else ""
     yield f"{where}: {_finding(verdict)}{needs}"
     groups: dict[str, list[str]] = {}
@@ -104,7 +110,7 @@ def _needs(image: Image) -> str:
     version = drivers.stored(image.oldest_driver)
     if version is not None and not any(version):
         return "a device link" if image.kind == "ir" else "any release"
-    shown = "no known release" if version is None else drivers.show(version, Arch(image.arch).vendor)
+    shown = "no known release" if version is None else drivers.drivers_of(Arch(image.arch).vendor).show(version)
     return f"{shown} ({image.oldest_driver_reason})"
 
 

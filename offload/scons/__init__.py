@@ -1,1 +1,1 @@
-"""Steps -> SCons nodes, and all that decides whether one must run."""
+"""Turns Steps into SCons's nodes. No other package knows SCons."""

@@ -17,28 +17,30 @@ import SCons.Script
 
 from offload.engine.console import Console
 from offload.engine.databases import Databases
-from offload.engine.engine import Engine
+from offload.engine.engine import Engine, Task
+from offload.engine.executors import LocalExecutor, Witnesses
+from offload.engine.hashes import hash_of
 from offload.engine.ledger import Ledger
-from offload.model import OffloadError, Step, unique
+from offload.model import Step, unique
 from offload.scons.files import Node, ProjectFiles
-from offload.scons.nodes import BUILDER, StepNode
 from offload.scons.scanner import Scanner
 
 _SECONDS_PER_BYTE = 1e-4  # a guess, for a source that has never been compiled
 
 
 class Build:
-    def __init__(self, files: ProjectFiles, build_dir: str) -> None:
+    def __init__(self, files: ProjectFiles, build_dir: str, witnesses: Mapping[str, Witnesses]) -> None:
         """The first target's `build_dir` holds the records of all."""
         option = SCons.Script.GetOption
         writes = not any(option(name) for name in ("no_exec", "question", "clean", "help"))
         trace = option("offload_trace") and os.path.join(SCons.Script.GetLaunchDir(), option("offload_trace"))
         console = Console(bool(option("silent")), bool(option("offload_verbose")), trace)
         console.has_bar &= writes
-        self.files = files
-        self.engine = Engine(Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes), console)
-        self.nodes: dict[str, StepNode] = {}  # by each output
-        self.pretended: set[StepNode] = set()  # under -n, these would have run
+        self.files, self._witnesses = files, witnesses
+        ledger = Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes)
+        self.engine = Engine(ledger, console, LocalExecutor(console.command, console.colour))
+        self.nodes: dict[str, Node] = {}  # by each output
+        self.pretended: set[Node] = set()  # under -n, these would have run
         self._costs: dict[Node, float] = {}
         self._environs: dict[int, Mapping[str, str]] = {}
         self._scanner = Scanner(files)
@@ -59,37 +61,32 @@ class Build:
         def listen() -> None:
             while number := os.read(reader, 1):
                 if number[0] in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                    self.engine.processes.interrupt()
+                    self.engine.executor.interrupt()
 
         threading.Thread(target=listen, daemon=True).start()
 
-    def add(self, env: Any, steps: Iterable[Step]) -> None:
-        """Each Step comes after those that make its inputs."""
-        late = []
-        for step in steps:
-            node = self.files.node(step.outputs[0])
-            if node.has_builder():
-                other = node.attributes.step.label if isinstance(node, StepNode) else "another builder"
-                raise OffloadError(
-                    f"{step.outputs[0]} is the output of both {other.partition(':')[0]} and "
-                    f"{step.label.partition(':')[0]}.\nGive one of them another name or output."
-                )
-            node.__class__ = StepNode
-            attributes = node.attributes
-            attributes.step, attributes.build, attributes.shared = step, self, 1
-            attributes.exposed = "/.work/" not in step.outputs[0] or step.stage == "register"
-            sources = unique(map(self.node, step.inputs))
-            costs = [self._costs.get(source, 0.0) for source in sources]
-            self._costs[node] = sum(costs) + self._own_cost(step)
-            if len(sources) > 1:
-                # SCons starts a node's children in order, so the long ones go first.
-                sources = tuple(self.longest_first(sources))
-            BUILDER(env, [node], list(sources))
-            for path in step.outputs:
-                self.nodes[path] = node
-            late += [(node, step.after)] if step.after else []
-        for node, after in late:
-            node.add_prerequisite(list(map(self.node, after)))
+    def add(self, node: Node, step: Step) -> list[Node]:
+        """Notes the node of a Step. Returns those of its inputs."""
+        sources = unique(map(self.node, step.inputs))
+        self._costs[node] = sum(self._costs.get(source, 0.0) for source in sources) + self._own_cost(step)
+        for path in step.outputs:
+            self.nodes[path] = node
+        # SCons starts a node's children in order, so the long ones go first.
+        return self.longest_first(sources) if len(sources) > 1 else list(sources)
+
+    def task(self, node: Node, with_cache: bool = False) -> Task:
+        step: Step = node.attributes.step
+        task = Task(step, self.environ(node.env), witnesses=self._witnesses.get(step.outputs[0], tuple))
+        if node.depends:
+            task = task._replace(depends={str(each): self.signature_of(each) for each in node.depends})
+        if added := [*node.executor.pre_actions, *node.executor.post_actions]:
+            contents = (action.get_contents([node], node.sources, node.env) for action in added)
+            task = task._replace(actions=hash_of(b"".join(map(bytes, contents))))
+        if with_cache and not node.nocache and (cache := node.env.get_CacheDir()).is_enabled():
+            from offload.engine.cache import SharedCache
+
+            task = task._replace(cache=SharedCache(cache.path), may_push=not cache.is_readonly())
+        return task
 
     def longest_first(self, nodes: Iterable[Node]) -> list[Node]:
         return sorted(nodes, key=lambda node: -self._costs.get(node, 0.0))
@@ -112,7 +109,7 @@ class Build:
 
     def signature_of(self, node: Node) -> str:
         if isinstance(node, SCons.Node.FS.File):
-            return self.engine.contents[self.files.locate(self.files.path_of(node))]
+            return self.engine.hashes[self.files.locate(self.files.path_of(node))]
         return str(node.get_csig())
 
     def begin(self) -> None:
@@ -135,7 +132,7 @@ class Build:
 
     def forget(self) -> None:
         if self._phase:
-            self._phase, self._shown, self.engine.processes.interrupted = None, False, False
+            self._phase, self._shown, self.engine.executor.interrupted = None, False, False
             self._scanner = Scanner(self.files)
             self.pretended.clear()
             self.engine.forget()
@@ -154,12 +151,12 @@ class Build:
         ]
         return self._scanner.needs(step, recorded)
 
-    def why_stale(self, node: StepNode, in_detail: bool = False) -> str | None:
+    def why_stale(self, node: Node, in_detail: bool = False) -> str | None:
         if not SCons.Action.execute_actions:
             for child in node.children(scan=False):
                 if child in self.pretended or (child.has_builder() and child.get_state() == SCons.Node.executed):
                     return f"`{child}' would be rebuilt"
-        return self.engine.why_stale(node.task(), in_detail)
+        return self.engine.why_stale(self.task(node), in_detail)
 
     def show_progress(self) -> None:
         """Called before the first node runs. Counts those that are stale, and all that follow from them."""
@@ -170,7 +167,7 @@ class Build:
         expected: set[Node] = set()
         for node in unique(self.nodes.values()):
             is_ahead = node in wanted and node.get_state() < SCons.Node.up_to_date
-            if is_ahead and (not expected.isdisjoint(node.sources) or self.engine.why_stale(node.task())):
+            if is_ahead and (not expected.isdisjoint(node.sources) or self.engine.why_stale(self.task(node))):
                 expected.add(node)
         # Some of what was just looked at is yet to be generated.
         self.engine.forget()

@@ -10,7 +10,7 @@ import SCons.Node.FS
 import SCons.Subst
 import SCons.Util
 
-from offload.config.merge import Item
+from offload.config.settings import Item
 from offload.model import Argv, OffloadError, unique
 from offload.plan.context import Host
 from offload.scons.build import environ_of

@@ -10,7 +10,7 @@ from typing import Any
 
 import SCons.Node.FS
 
-from offload.config.merge import Item
+from offload.config.settings import Item
 from offload.model import OffloadError, unique
 from offload.plan.sources import is_header
 

@@ -5,8 +5,9 @@ depfiles, trust old modification times, and are lost when a build is killed.
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import SCons.Action
 import SCons.Builder
@@ -16,13 +17,10 @@ import SCons.Node
 import SCons.Node.FS
 
 from offload.engine.console import line_of
-from offload.engine.engine import Failed, Task
-from offload.engine.hashes import hash_of
+from offload.engine.engine import Failed
 from offload.model import OffloadError, Step
+from offload.scons.build import Build
 from offload.scons.files import Node
-
-if TYPE_CHECKING:
-    from offload.scons.build import Build
 
 
 class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
@@ -30,21 +28,6 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
 
     __slots__ = ()
     implicit: list[Node] | None
-
-    def task(self, with_cache: bool = False) -> Task:
-        step: Step = self.attributes.step
-        build: Build = self.attributes.build
-        task = Task(step, build.environ(self.env))
-        if self.depends:
-            task = task._replace(depends={str(node): build.signature_of(node) for node in self.depends})
-        if added := [*self.executor.pre_actions, *self.executor.post_actions]:
-            contents = (action.get_contents([self], self.sources, self.env) for action in added)
-            task = task._replace(actions=hash_of(b"".join(map(bytes, contents))))
-        if with_cache and not self.nocache and (cache := self.env.get_CacheDir()).is_enabled():
-            from offload.engine.cache import SharedCache
-
-            task = task._replace(cache=SharedCache(cache.path), may_push=not cache.is_readonly())
-        return task
 
     def scan(self) -> None:
         if self.implicit is None:
@@ -88,7 +71,7 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
             build.pretended.add(self)
             return
         try:
-            build.engine.commit(self.task(), self.attributes.outcome)
+            build.engine.commit(build.task(self), self.attributes.outcome)
         except OffloadError as error:
             raise SCons.Errors.BuildError(self, str(error)) from None
         self.attributes.outcome = None
@@ -101,12 +84,13 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
         self.attributes.build.engine.console.settle(self.attributes.step.outputs[0], ran=True)
 
     def visited(self) -> None:
-        engine, step = self.attributes.build.engine, self.attributes.step
+        build: Build = self.attributes.build
+        engine, step = build.engine, self.attributes.step
         engine.console.settle(step.outputs[0], ran=False)
         if (
             SCons.CacheDir.cache_force
             and SCons.Action.execute_actions
-            and not engine.why_stale(task := self.task(True))
+            and not engine.why_stale(task := build.task(self, with_cache=True))
         ):
             engine.push(task, engine.ledger.records[step.outputs[0]], [])
         if self.attributes.exposed:
@@ -117,7 +101,7 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
         pass
 
     def get_csig(self) -> str:
-        digest: str = self.attributes.build.engine.contents[self.attributes.step.outputs[0]]
+        digest: str = self.attributes.build.engine.hashes[self.attributes.step.outputs[0]]
         self.get_ninfo().csig = digest
         return digest
 
@@ -142,8 +126,9 @@ class _StepAction(SCons.Action.FunctionAction):  # type: ignore[misc]
 
 def _run_step(target: list[Node], source: list[Node], env: Any) -> None:
     node = target[0]
+    build: Build = node.attributes.build
     try:
-        node.attributes.outcome = node.attributes.build.engine.make(node.task(with_cache=True))
+        node.attributes.outcome = build.engine.make(build.task(node, with_cache=True))
     except Failed as failure:
         raise SCons.Errors.BuildError(node, f"{line_of(node.attributes.step)}: {failure}") from None
 
@@ -153,4 +138,25 @@ def _dry_run_line(target: list[Node], source: list[Node], env: Any) -> str | Non
     return None if SCons.Action.execute_actions else line_of(target[0].attributes.step)
 
 
-BUILDER = SCons.Builder.Builder(action=_StepAction(_run_step, {"strfunction": _dry_run_line}), name="OffloadStep")
+_BUILDER = SCons.Builder.Builder(action=_StepAction(_run_step, {"strfunction": _dry_run_line}), name="OffloadStep")
+
+
+def add_nodes(build: Build, env: Any, steps: Iterable[Step]) -> None:
+    """Each Step comes after those that make its inputs."""
+    late = []
+    for step in steps:
+        node = build.files.node(step.outputs[0])
+        if node.has_builder():
+            other = node.attributes.step.subject.target if isinstance(node, StepNode) else "another builder"
+            raise OffloadError(
+                f"{step.outputs[0]} is the output of both {other} and {step.subject.target}.\n"
+                "Give one of them another name or output."
+            )
+        node.__class__ = StepNode
+        attributes = node.attributes
+        attributes.step, attributes.build, attributes.shared = step, build, 1
+        attributes.exposed = "/.work/" not in step.outputs[0] or step.stage == "register"
+        _BUILDER(env, [node], build.add(node, step))
+        late += [(node, step.after)] if step.after else []
+    for node, after in late:
+        node.add_prerequisite(list(map(build.node, after)))

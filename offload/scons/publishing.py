@@ -22,9 +22,10 @@ from offload.config.merge import Scope
 from offload.engine.running import replacing, write_file
 from offload.model import OffloadError
 from offload.plan.context import Context
-from offload.project import Planned
+from offload.plan.targets import Planned
 from offload.scons import aliases
 from offload.scons.build import Build
+from offload.scons.nodes import add_nodes
 
 if TYPE_CHECKING:
     from offload.packages.plan import Release
@@ -46,7 +47,7 @@ def declare(env: Any, build: Build, scope: Scope, context: Context, declared: Ma
         if not (time.isascii() and time.isdigit()):
             raise OffloadError(f'SOURCE_DATE_EPOCH: "{time}" is not a time.\nGive the seconds since 1970, or unset it.')
         planned = Packager(context, package, f"{scope.shown}: package", scope.base, int(time)).plan(declared)
-        build.add(env, context.take_steps())
+        add_nodes(build, env, context.take_steps())
         build.files.dir_node(context.profile_dir).add_ignore([build.files.dir_node(f"{context.profile_dir}/.work")])
         return planned
 

@@ -12,14 +12,18 @@ import SCons.Node
 
 from offload.clang import editors
 from offload.config.merge import Declaration, Scope
-from offload.model import PLATFORM_NAMES, OffloadError, PlatformName, Step
+from offload.engine.executors import Witnesses
+from offload.gpus.registry import PLATFORM_NAMES, PlatformName
+from offload.model import OffloadError, Step
 from offload.plan.context import Context, Foreign
 from offload.plan.graph import Product
-from offload.project import Planned, plan
+from offload.plan.targets import Planned
+from offload.project import plan
 from offload.scons import aliases, publishing
 from offload.scons.build import Build
 from offload.scons.environment import for_shell, host_of
 from offload.scons.files import Node, ProjectFiles
+from offload.scons.nodes import add_nodes
 from offload.toolchain.find import Finder
 
 
@@ -77,9 +81,9 @@ class Registry:
     build: Build | None = None
     declared: dict[str, Planned] = field(default_factory=dict)
     by_profile: dict[str, dict[str, Planned]] = field(default_factory=dict)
-    steps: list[Step] = field(
-        default_factory=list
-    )  # planned, and not yet nodes. One list, as packages add to any target
+    # Planned, and not yet nodes. One list, as packages add to any target.
+    steps: list[Step] = field(default_factory=list)
+    witnesses: dict[str, Witnesses] = field(default_factory=dict)
     finders: dict[str, Finder] = field(default_factory=dict)
 
     def declare(
@@ -92,19 +96,18 @@ class Registry:
                 f"{scope.build_dir.place}: tools would take {build_dir} for an option.\nChoose another name."
             )
         toolchain = self.finders.setdefault(repr(scope.tool_paths), Finder(scope.tool_paths, files.top))
-        context = Context(
-            toolchain, host_of(env, files), files, os.path.normpath(os.path.join(build_dir, scope.profile)), self.steps
-        )
+        profile_dir = os.path.normpath(os.path.join(build_dir, scope.profile))
+        context = Context(toolchain, host_of(env, files), files, profile_dir, self.steps, self.witnesses)
         same_profile = self.by_profile.setdefault(scope.profile, {})
         planned = plan(
             context, declarations, {**self.declared, **same_profile}, len(self.build.nodes) if self.build else 0
         )
         _refuse_shared_outputs(planned.values(), self.declared.values())
-        self.build = build = self.build or Build(files, build_dir)
+        self.build = build = self.build or Build(files, build_dir, self.witnesses)
         for foreign in context.foreign:
             self._declare_foreign(env, foreign)
         build.databases.add(build_dir, editors.commands(self.steps, toolchain))
-        build.add(env, context.take_steps())
+        add_nodes(build, env, context.take_steps())
 
         targets = {name: Target(each, context, env, build) for name, each in planned.items()}
         by_folder: dict[str, list[Node]] = {}

@@ -12,6 +12,7 @@ from offload.plan import consumers, graph, linking
 from offload.plan.front_end import define_flag
 from offload.scons.environment import for_shell
 from offload.scons.files import Node
+from offload.scons.nodes import add_nodes
 from offload.scons.targets import Target, user_errors
 
 _STATE = "_OFFLOAD_USES"
@@ -78,7 +79,9 @@ def _vendor_of(targets: Sequence[Target], asked: str, before: str) -> str:
         return chosen
     first = next((target for target in targets if target.vendors != ("portable",)), targets[0])
     if len(first.vendors) > 1:
-        raise OffloadError(f'OffloadUse: {first.name} is built for both vendors.\nAdd vendor="cuda" or vendor="hip".')
+        choices = " or ".join(f'vendor="{vendor}"' for vendor in first.vendors)
+        several = "both" if len(first.vendors) == 2 else "several"
+        raise OffloadError(f"OffloadUse: {first.name} is built for {several} vendors.\nAdd {choices}.")
     return first.vendors[0]
 
 
@@ -98,7 +101,7 @@ def _add_device_link(target: list[Node], source: list[Node], env: Any) -> tuple[
     with user_errors():
         if frozenset(products) not in _device_links:
             _device_links[frozenset(products)] = consumers.device_link(context, products)
-            build.add(first._env, context.take_steps())
+            add_nodes(build, first._env, context.take_steps())
     consumed = _device_links[frozenset(products)]
     beside = [file for product in (*products, *graph.link_order(products)) for file in product.files]
     env.Requires(target, [build.node(path) for path in (*consumed.checks, *beside)])

@@ -1,1 +1,1 @@
-"""What each Step does. Nothing here knows SCons."""
+"""The stages that do not depend on the compiler. Each file has the settings of one, and what it does."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import fcntl
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
@@ -11,9 +10,8 @@ from pathlib import Path
 import rattler
 
 from offload.model import OffloadError
-from offload.toolchain.find import installed
-from offload.toolchain.kits import CUDA_LIBRARIES, LLVM_MAJOR
-from offload.toolchain.probes import cache_dir
+from offload.toolchain.kits import LLVM_MAJOR
+from offload.toolchain.probes import cache_dir, installed
 
 _LLVM = (
     f"clang-{LLVM_MAJOR} {LLVM_MAJOR}.1.*",
@@ -21,33 +19,11 @@ _LLVM = (
     f"llvm-openmp {LLVM_MAJOR}.1.*",
     "rocm-device-libs 6.4.*",
 )
-_CUDA = (
-    "cuda-cccl_linux-64",
-    "cuda-crt-dev_linux-64",
-    "cuda-cudart-dev",
-    "cuda-cudart-static",
-    "cuda-cuobjdump",
-    "cuda-driver-dev",
-    "cuda-nvcc-tools",
-    "cuda-nvvm-tools",
-    "cuda-profiler-api",
-)
 _RECEIPT = "offload-packages.txt"
 
 
 def install_llvm() -> bool:
     return install(f"llvm-{LLVM_MAJOR}", _LLVM, _set_openmp_apart)
-
-
-def install_cuda(version: str, libraries: Sequence[str] = ()) -> bool:
-    extras = (CUDA_LIBRARIES[library] for library in libraries)
-    return install(f"cuda-{version}", (f"cuda-version {version}.*", *_CUDA, *extras))
-
-
-def make_default_cuda(version: str) -> None:
-    temporary = installed(f".cuda~{os.getpid()}")
-    os.symlink(f"cuda-{version}", temporary)
-    os.replace(temporary, installed("cuda"))
 
 
 def _set_openmp_apart(prefix: Path) -> None:

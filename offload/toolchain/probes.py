@@ -95,3 +95,8 @@ def remembered(question: Callable[..., Any], *arguments: Any) -> Any:
             json.dump([probe.stamps, answer], out)
         os.replace(temporary, path)
     return answer
+
+
+def installed(name: str) -> str:
+    """The folder of one part of our own install."""
+    return os.path.join(cache_dir(), "toolchains", name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from offload.plan.vendor import RUNTIME_DIR
+from offload.model import RUNTIME_DIR
 from tests.support.images import code_object
 from tests.support.programs import run
 from tests.support.running import WAVEFRONTS, run_on_lanes

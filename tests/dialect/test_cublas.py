@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from offload.plan.vendor import RUNTIME_DIR
-from offload.toolchain import checks
+from offload.model import RUNTIME_DIR
+from offload.vendors.amdgpu.tools import check_hip
 from tests.support import run
 from tests.support.hips import fetched_hips, hip_alone, hollow, newest_hip, using
 from tests.support.recording import run_recorded
@@ -38,7 +38,7 @@ def test_the_newest_hipblas_exports_every_mapped_function():
     table = Path(RUNTIME_DIR, "include/amd_libraries/hipblas/__offload_blas_names.h").read_text()
     mapped = set(re.findall(r"\bhipblas\w+", table))
     assert len(mapped) > 300
-    assert not mapped - set(run("nm", "-D", f"{checks.hip(newest_hip()).lib_dir}/libhipblas.so").split())
+    assert not mapped - set(run("nm", "-D", f"{check_hip(newest_hip()).lib_dir}/libhipblas.so").split())
 
 
 def test_what_is_not_mapped_is_a_clear_error(project):

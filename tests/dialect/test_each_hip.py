@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from offload.plan.vendor import RUNTIME_DIR
-from offload.toolchain import checks
+from offload.model import RUNTIME_DIR
+from offload.vendors.amdgpu.tools import check_hip
 from tests.support import Project, run, twins
 from tests.support.hips import fetched_hips, hip_roots, hollow, newest_hip, using, with_hollow_libraries
 from tests.support.programs import toolchain
@@ -108,7 +108,7 @@ def test_every_mapped_name_is_in_some_hip():
     known = {name for path in headers for name in re.findall(r"\w+", path.read_text(errors="replace"))}
     table = Path(RUNTIME_DIR, "include/amd/__offload_names.h").read_text()
     missing = set(re.findall(r"\b(?:i?hip|HIP_)\w+", table)) - known
-    assert not missing or checks.hip(newest_hip()).version < (7, 2)  # the table was written for 7.2
+    assert not missing or check_hip(newest_hip()).version < (7, 2)  # the table was written for 7.2
 
 
 def test_a_call_that_the_hip_lacks_is_a_clear_error(project):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from offload.vendors.amdgpu.hints import hints
+from offload.stages.hints import compile_hints
 
 BOTH = {
     "is never constructed": "__global__ void a() { __shared__ int s = 1; }",
@@ -58,5 +58,5 @@ def test_inline_ptx_that_only_the_assembler_refuses(project):
 @pytest.mark.quick
 @pytest.mark.parametrize("header", ["nvtx3/nvToolsExt.h", "nvToolsExt.h"])
 def test_nvtx_is_for_nvidia_alone(header):
-    [hint] = hints(f"a.cu:1:10: fatal error: '{header}' file not found", ("clang", "-D__HIP_PLATFORM_AMD__"))
+    [hint] = compile_hints(f"a.cu:1:10: fatal error: '{header}' file not found", "hip", ())
     assert "header is not mapped" in hint

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from offload.toolchain.install import install_cuda
+from offload.vendors.cuda.install import install_cuda
 from tests.support import twins
 from tests.support.images import contents
 from tests.support.programs import run

@@ -3,11 +3,13 @@
 import functools
 import os
 
-from offload.jobs import EMIT_IR
-from offload.model import Arch
-from offload.plan.vendor import RUNTIME_DIR
-from offload.vendors.amdgpu.bare import BareAmdgpu
-from offload.vendors.cuda import Cuda
+from offload.gpus.rules import Arch
+from offload.model import RUNTIME_DIR
+from offload.stages.compile import EMIT_IR
+from offload.vendors.amdgpu.target import BareAmdTarget
+from offload.vendors.amdgpu.vendor import BareAmd
+from offload.vendors.cuda.target import NvidiaTarget
+from offload.vendors.cuda.vendor import Nvidia
 from tests.support.programs import toolchain
 
 # For sources that need no prelude, which is most of a compile's time.
@@ -33,9 +35,9 @@ def device_pass(arch, prelude=True):
     argv = [*clang("--target=x86_64-unknown-linux-gnu", "-nogpuinc", "-nogpulib", "-std=c++17", "-O3")]
     argv += ["-isystem", f"{toolchain().clang.resource_dir}/include/cuda_wrappers", *_library_includes()]
     if Arch(arch).vendor == "cuda":
-        argv += [*Cuda(toolchain()).language_flags("a.cu"), "--cuda-feature=+ptx88"]
+        argv += [*NvidiaTarget(Nvidia(toolchain())).language_flags("a.cu"), "--cuda-feature=+ptx88"]
     else:
-        argv += [*BareAmdgpu(toolchain()).language_flags("a.cu"), "--no-gpu-bundle-output"]
+        argv += [*BareAmdTarget(BareAmd(toolchain())).language_flags("a.cu"), "--no-gpu-bundle-output"]
         argv.append(f"-mcode-object-version={code_object_version(arch)}")
     argv += ["-D__OFFLOAD_PORTABLE__", "-include", f"{RUNTIME_DIR}/include/__offload_prelude.h"] if prelude else _BARE
     argv += ["--cuda-device-only", f"--offload-arch={arch}", "-Qunused-arguments"]

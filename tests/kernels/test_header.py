@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from offload.jobs import DEBUG_FLAGS
 from offload.kernels.c_interface import c_interface
 from offload.kernels.c_names import library_id
+from offload.kernels.plan import DEBUG_FLAGS
 from offload.kernels.signatures import read_interface
-from offload.model import OffloadError
-from offload.plan.vendor import RUNTIME_DIR
+from offload.model import RUNTIME_DIR, OffloadError
 from tests.kernels.device_pass import clang, device_pass
 from tests.support.programs import attempt, run
 

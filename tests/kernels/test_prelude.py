@@ -13,12 +13,12 @@ import msgpack
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from offload.clang import lowering as llvm_jobs
-from offload.jobs import Reflect
-from offload.plan.vendor import RUNTIME_DIR
-from offload.stages.compile import parse_make_rule
-from offload.toolchain.kits import DEVICE_LIBRARIES
+from offload.clang import lowering
+from offload.clang.reflect import Reflect
+from offload.model import RUNTIME_DIR
+from offload.stages.depfiles import parse_make_rule
 from offload.vendors.amdgpu import targets
+from offload.vendors.amdgpu.tools import DEVICE_LIBRARIES
 from tests.kernels.device_pass import clang, code_object_version, device_pass
 from tests.support.programs import attempt, run, toolchain
 
@@ -47,7 +47,7 @@ def reflected(source, arch, folder, *flags, opt=3):
     }
     job = Reflect("hip", "demo", arch, opt, {}, fast_math=False, precise_sqrt=True, fuse=True, linked=False)
     job = job._replace(constants={f"__oclc_{name}": value for name, value in constants.items()})
-    return llvm_jobs.reflect(job, [str(folder / "a.ll")])
+    return lowering.lower(job, [str(folder / "a.ll")])
 
 
 def kernel_metadata(bitcode, arch, folder):

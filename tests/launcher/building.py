@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from offload.binary import bundle_format as bundle
+from offload.binary import bundle_format
+from offload.gpus.rules import Arch
 from offload.kernels.launch_tables import Container, descriptor
-from offload.model import Arch
 from tests.support.programs import ROOT, run, toolchain
 
 LAUNCHER = ROOT / "offload/runtime/launcher"
@@ -66,7 +66,7 @@ def library(folder, name, kernels, archs, *flags, source=KERNELS):
     amd = {arch: code_object(folder, source, arch, *flags) for arch in archs if arch not in nvidia}
     containers = (
         Container(f"{name}.fatbin", fatbin(folder, source, nvidia, *flags)) if nvidia else None,
-        Container(f"{name}.bundle", bundle.pack(amd)) if amd else None,
+        Container(f"{name}.bundle", bundle_format.pack(amd)) if amd else None,
     )
     return compiled(folder, name, kernels, *containers)
 

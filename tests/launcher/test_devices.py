@@ -3,7 +3,7 @@
 import pytest
 
 from offload.binary.read import describe_file
-from offload.model import Arch
+from offload.gpus.rules import Arch
 from offload.release import verdict
 from tests.launcher.scripts import AMD, NVIDIA, Status, each_vendor, launch
 from tests.support.programs import has_gpu, needs_gpu

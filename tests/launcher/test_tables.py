@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from offload.binary import bundle_format as bundle
+from offload.binary import bundle_format
 from offload.binary.read import describe_bytes, describe_file
 from offload.kernels.launch_tables import Container, descriptor
 from offload.model import OffloadError
@@ -34,7 +34,7 @@ def _for_amd(folder, source, *flags, names=("quiet", "user")):
     (folder / "a.hip").write_text(_PRELUDE + constants + source)
     ockl = "-Xclang", "-mlink-builtin-bitcode", "-Xclang", f"{toolchain().device_libs.folder}/ockl.bc"
     code = building.code_object(folder, "a.hip", "gfx90a", *ockl, *flags)
-    return descriptor("lib", "lib", names, {}, None, Container("b", bundle.pack({"gfx90a": code})))
+    return descriptor("lib", "lib", names, {}, None, Container("b", bundle_format.pack({"gfx90a": code})))
 
 
 @pytest.mark.parametrize(
@@ -71,12 +71,12 @@ def test_other_refusals(tmp_path, source, flags, message):
 def test_refuses_a_hidden_argument_that_it_does_not_know(tmp_path):
     code = building.code_object(tmp_path, KERNELS, "gfx90a").replace(b"hidden_grid_dims", b"hidden_grid_next")
     with pytest.raises(OffloadError, match="kernel wide on gfx90a takes hidden_grid_next"):
-        descriptor("lib", "lib", ["wide"], {}, None, Container("b", bundle.pack({"gfx90a": code})))
+        descriptor("lib", "lib", ["wide"], {}, None, Container("b", bundle_format.pack({"gfx90a": code})))
 
 
 def test_refuses_a_compressed_bundle():
     with pytest.raises(OffloadError, match="compress = false"):
-        descriptor("lib", "lib", [], {}, None, Container("b", bundle.pack({}, "speed")))
+        descriptor("lib", "lib", [], {}, None, Container("b", bundle_format.pack({}, "speed")))
 
 
 @pytest.mark.parametrize("arch", ["sm_80", "compute_80", "gfx90a"])

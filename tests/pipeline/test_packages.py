@@ -5,8 +5,8 @@ import shlex
 import tarfile
 
 from offload.binary.read import describe_file
-from offload.toolchain.install import install_cuda
 from offload.toolchain.probes import cache_dir
+from offload.vendors.cuda.install import install_cuda
 from tests.support import Project
 from tests.support.programs import attempt, run
 from tests.support.recording import run_recorded

@@ -11,7 +11,9 @@ from offload.config.merge import Layer, Scope
 from offload.model import OffloadError
 from offload.plan.context import Context, Host
 from offload.project import plan
-from offload.toolchain.kits import Clang, CudaKit, DeviceLibs, HipKit, HostCompiler, Tool
+from offload.toolchain.kits import Clang, HostCompiler, Tool
+from offload.vendors.amdgpu.tools import DeviceLibs, HipKit
+from offload.vendors.cuda.tools import CudaKit
 
 NVIDIA = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100a", "sm_100f", "sm_120", "sm_120a")
 AMD = ("gfx906", "gfx90a", "gfx942", "gfx1100", "gfx11-generic")
@@ -30,6 +32,9 @@ class Toolchain:
     hip = HipKit("/rocm", (6, 2), ("/rocm/include",), "/rocm/lib")
     device_libs = DeviceLibs("/bitcode", "device-libs", AMD)
     local_gpus = ()
+
+    def find(self, lookup):
+        return getattr(self, "hip" if lookup.key == "rocm" else lookup.key)
 
     def host_compiler(self, argv, flags, environ):
         return HostCompiler(argv, argv[0], "ld", ("/include/c++",))

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from offload.clang.meaning import WITH_TYPE_TAGS
 from offload.config import load
 from offload.gpus import archs
-from offload.model import Arch, OffloadError
+from offload.gpus.rules import Arch
+from offload.model import OffloadError
 from offload.plan.context import Host
 from tests.plan.planning import Toolchain, program, refusal, steps_of
 

@@ -10,7 +10,7 @@ import pytest
 import zstandard
 from elftools.elf.elffile import ELFFile
 
-from offload.binary import bundle_format as bundle
+from offload.binary import bundle_format
 from offload.binary.contents import Runtime
 from offload.binary.read import describe_bytes, describe_file, describe_image
 from offload.release.verdict import judge, parse_gpu
@@ -116,17 +116,17 @@ def test_an_offload_binary_in_an_object(amd, tmp_path):
 
 @pytest.mark.parametrize("compress", [False, "speed", "size"])
 def test_clangs_bundler_unpacks_what_we_pack(amd, compress, tmp_path):
-    packed = bundle.pack(code_objects(amd), compress)
+    packed = bundle_format.pack(code_objects(amd), compress)
     (tmp_path / "ours").write_bytes(packed)
     for arch, data in code_objects(amd).items():
-        argv = "-type=o", "-unbundle", f"-targets={bundle.entry_id(arch)}", "-input=ours", "-output=out"
+        argv = "-type=o", "-unbundle", f"-targets={bundle_format.entry_id(arch)}", "-input=ours", "-output=out"
         run(BUNDLER, *argv, cwd=tmp_path)
         assert (tmp_path / "out").read_bytes() == data
     assert digests(describe_bytes(packed).units[0]) == expected_digests(amd)
 
 
 def test_our_compressed_header_is_the_one_that_rocm_6_2_reads(amd):
-    plain, speed, size = (bundle.pack(code_objects(amd), level) for level in (False, "speed", "size"))
+    plain, speed, size = (bundle_format.pack(code_objects(amd), level) for level in (False, "speed", "size"))
     assert len(size) < len(speed) < len(plain)
     header = struct.unpack_from("<4sHHII8s", size)
     assert header == (b"CCOB", 2, 1, len(size), len(plain), hashlib.md5(plain).digest()[:8])

@@ -13,12 +13,8 @@ pytestmark = pytest.mark.quick
 def unit(names, *, cuda=12, ptx=(8, 0), packing=None, code_object=4, bundle=None, empty=False, **fields):
     images, listed = [], () if empty else None
     for arch in map(archs.parse, names.split()):
-        if arch.vendor == "hip":
-            need = drivers.for_code_object(arch.name, code_object, bundle)
-        elif arch.code:
-            need = drivers.for_cubin(arch.name, (cuda, 0), packing)
-        else:
-            need = drivers.for_ptx(arch.name, ptx, packing)
+        version = (code_object,) if arch.vendor == "hip" else (cuda, 0) if arch.code else ptx
+        need = drivers.drivers_of(arch.vendor).for_image(drivers.ImageForm(arch, version, packing, bundle))
         oldest = {"oldest_driver": drivers.spell(need.version), "oldest_driver_reason": need.reason}
         kind = "code" if arch.code else "ptx"
         images.append(
@@ -29,7 +25,7 @@ def unit(names, *, cuda=12, ptx=(8, 0), packing=None, code_object=4, bundle=None
 
 def ask(units, gpu, driver=None, runtimes=()):
     gpu = parse_gpu(gpu)
-    return judge(units, gpu, driver and drivers.parse(driver, gpu.vendor), runtimes)
+    return judge(units, gpu, driver and drivers.drivers_of(gpu.vendor).parse(driver), runtimes)
 
 
 @pytest.mark.parametrize(

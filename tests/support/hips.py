@@ -14,7 +14,7 @@ A fetched runtime needs a newer glibc and libraries that were not fetched. So it
 import functools
 from pathlib import Path
 
-from offload.toolchain import checks
+from offload.vendors.amdgpu.tools import check_hip
 from tests.support.programs import run, toolchain
 from tools import newer_hips
 
@@ -25,7 +25,7 @@ _LOADER = "/lib64/ld-linux-x86-64.so.2"
 
 @functools.cache
 def hip_roots():
-    kits = [*(checks.hip(str(root)) for root in newer_hips.roots()), toolchain().hip]
+    kits = [*(check_hip(str(root)) for root in newer_hips.roots()), toolchain().hip]
     return {"{}.{}".format(*kit.version): kit.root for kit in sorted(kits, key=lambda kit: kit.version)}
 
 
@@ -44,7 +44,7 @@ def using(root):
 
 
 def hip_alone(folder):
-    kit = checks.hip(newest_hip())
+    kit = check_hip(newest_hip())
     (folder / "include").mkdir()
     (folder / "include/hip").symlink_to(f"{kit.root}/include/hip")
     (folder / "lib").symlink_to(kit.lib_dir)
@@ -53,7 +53,7 @@ def hip_alone(folder):
 
 def hollow(root, folder):
     """Makes empty libraries in `folder`, which the loader takes for that HIP's."""
-    lib_dir = Path(checks.hip(root).lib_dir)
+    lib_dir = Path(check_hip(root).lib_dir)
     for library in (*lib_dir.glob("libamdhip64.so.?"), *lib_dir.glob("libhipblas.so.?")):
         run("gcc", "-shared", "-x", "c", "/dev/null", "-o", folder / library.name)
     return {"LD_LIBRARY_PATH": folder}

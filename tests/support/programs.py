@@ -14,9 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from offload.toolchain import native
-from offload.toolchain.find import Finder
-from tools.dev_tools import BUNDLER, CLANGD, CLASSIC_CUDA, CUOBJDUMP, NVCC
+from offload.gpus.rules import rules_of
+from tools.dev_tools import BUNDLER, CLANGD, CLASSIC_CUDA, CUOBJDUMP, NVCC, Tools
 
 __all__ = ["BUNDLER", "CLANGD", "CLASSIC_CUDA", "CUOBJDUMP", "NVCC"]
 
@@ -27,7 +26,7 @@ TIMEOUT = 900  # seconds; only so that a hang ends
 
 @functools.cache
 def toolchain():
-    return Finder({}, str(ROOT))
+    return Tools()
 
 
 def environment(changes=None):
@@ -52,7 +51,7 @@ def run(*argv, **options):
 
 
 def has_gpu(vendor):
-    return bool(native.nvidia_gpus() if vendor == "cuda" else native.amd_gpus())
+    return bool(rules_of(vendor).local_gpus())
 
 
 def needs_gpu(vendor):

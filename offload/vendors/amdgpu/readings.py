@@ -9,13 +9,12 @@ import re
 from collections.abc import Mapping
 from enum import IntEnum
 from pathlib import Path
-from typing import Protocol
 
+from offload.clang.attempts import Attempts
 from offload.clang.mends.complaints import parse_complaints
+from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed
-from offload.jobs import Compile
-from offload.model import without_colour
-from offload.plan.vendor import RUNTIME_DIR
+from offload.model import RUNTIME_DIR, without_colour
 from offload.vendors.amdgpu import arch_tests, late_faults, wide_vectors
 from offload.vendors.amdgpu.places import Fault
 
@@ -29,14 +28,6 @@ class Reading(IntEnum):
     ON_HIP = 3
 
 
-class Compiler(Protocol):
-    def compile(self, reading: Reading) -> None:
-        """Replaces the run's messages, and adds to its reads. Raises ToolFailed."""
-
-    def preprocess(self, reading: Reading) -> str:
-        """With line markers and each #include, as far as it gets."""
-
-
 _NO_ARCH = "So on AMD this source gets no __CUDA_ARCH__, and its device code takes the host's branches."
 _WITH_NO_ARCH = f"{_NO_ARCH} Guard that line with #ifndef __HIP__, or set cuda_arch = false."
 _WITH_NO_ARCH_FOR_A_BODY = f"{_NO_ARCH} Set cuda_arch to the value that the kernel asks for, or to false."
@@ -48,28 +39,28 @@ _HIP_HEADER = r"""#\s*include\s*[<"]hip/hip_"""
 _MARKER_OR_HIP_HEADER = re.compile(rf'^(?:# \d+ "(.*)" ([12])|{_HIP_HEADER})', re.MULTILINE)
 
 
-def compile_for_amd(compiler: Compiler, first: Reading, job: Compile, run: Run, output: str) -> None:
+def compile_for_amd(attempts: Attempts, first: Reading, job: Pass, run: Run, output: str) -> None:
     """`first` is that of the precompiled header."""
     if first is Reading.ON_HIP:
-        return compiler.compile(first)
+        return attempts.compile(first)
     try:
-        compiler.compile(first)
+        attempts.compile(first)
     except ToolFailed:
-        if not _fall_back(compiler, first, job, run):
+        if not _fall_back(attempts, first, job, run):
             raise
         return None
     files = run.users_files()
-    if any(re.search(_HIP_HEADER.encode(), text) for text in files.values()) and _includes_hip(compiler, job, run):
-        return compiler.compile(Reading.ON_HIP)
+    if any(re.search(_HIP_HEADER.encode(), text) for text in files.values()) and _includes_hip(attempts, job, run):
+        return attempts.compile(Reading.ON_HIP)
     gives_ir_with_arch = first is Reading.AS_CUDA and job.emits == "ir" and _has_arch(job)
     if gives_ir_with_arch and any(map(arch_tests.NAMED.search, files.values())):
-        _check_device_code(compiler, job, run, output, files)
+        _check_device_code(attempts, job, run, output, files)
     if job.emits == "ir" and "--cuda-device-only" in job.argv:
         run.messages += wide_vectors.warnings(files, output)
     return None
 
 
-def _has_arch(job: Compile) -> bool:
+def _has_arch(job: Pass) -> bool:
     return "--cuda-device-only" in job.argv and arch_tests.value_in(job.argv) is not None
 
 
@@ -77,34 +68,34 @@ def _names(macro: str, run: Run) -> bool:
     return any(macro.encode() in text for text in run.users_files().values())
 
 
-def _succeeds(compiler: Compiler, reading: Reading, run: Run) -> bool:
+def _succeeds(attempts: Attempts, reading: Reading, run: Run) -> bool:
     try:
-        compiler.compile(reading)
+        attempts.compile(reading)
     except ToolFailed:
-        _note_reads(compiler.preprocess(reading), run)
+        _note_reads(attempts.preprocess(reading), run)
         return False
     return True
 
 
-def _fall_back(compiler: Compiler, failed: Reading, job: Compile, run: Run) -> bool:
+def _fall_back(attempts: Attempts, failed: Reading, job: Pass, run: Run) -> bool:
     """Where nothing helps, the first messages stand."""
     messages = list(run.messages)
-    if _includes_hip(compiler, job, run):
-        compiler.compile(Reading.ON_HIP)
+    if _includes_hip(attempts, job, run):
+        attempts.compile(Reading.ON_HIP)
         return True
-    _note_reads(compiler.preprocess(failed), run)
+    _note_reads(attempts.preprocess(failed), run)
     fault = _first_error("".join(messages), job, run)
-    if failed is Reading.AS_CUDA and _has_arch(job) and _succeeds(compiler, Reading.WITH_NO_ARCH, run):
+    if failed is Reading.AS_CUDA and _has_arch(job) and _succeeds(attempts, Reading.WITH_NO_ARCH, run):
         return _warn(fault, _WITH_NO_ARCH, run)
-    if "-D__OFFLOAD_PORTABLE__" not in job.argv:
+    if not job.is_portable:
         later = [Reading.ON_HIP_AS_CUDA] if failed < Reading.ON_HIP_AS_CUDA and _names("__CUDACC__", run) else []
-        if any(_succeeds(compiler, reading, run) for reading in (*later, Reading.ON_HIP)):
+        if any(_succeeds(attempts, reading, run) for reading in (*later, Reading.ON_HIP)):
             return _warn(fault, _ON_HIP, run)
     run.messages[:] = messages
     return False
 
 
-def _check_device_code(compiler: Compiler, job: Compile, run: Run, output: str, files: Mapping[str, bytes]) -> None:
+def _check_device_code(attempts: Attempts, job: Pass, run: Run, output: str, files: Mapping[str, bytes]) -> None:
     """Takes `__CUDA_ARCH__` back if it brings in NVIDIA's code, or leaves a kernel with nothing to do."""
 
     def examine(files: Mapping[str, bytes]) -> tuple[Fault | None, list[Fault]]:
@@ -113,14 +104,14 @@ def _check_device_code(compiler: Compiler, job: Compile, run: Run, output: str, 
 
     fault, emptied = examine(files)
     if fault or emptied:
-        if _succeeds(compiler, Reading.WITH_NO_ARCH, run):
+        if _succeeds(attempts, Reading.WITH_NO_ARCH, run):
             other_fault, other_emptied = examine(run.users_files())
             cured = [fault] if fault else [each for each in emptied if each not in other_emptied]
             if cured and not other_fault:
                 _warn(cured[0], _WITH_NO_ARCH if fault else _WITH_NO_ARCH_FOR_A_BODY, run)
                 run.messages += map(arch_tests.warning_of_kernel, other_emptied)
                 return
-        compiler.compile(Reading.AS_CUDA)
+        attempts.compile(Reading.AS_CUDA)
         files = run.users_files()  # the other reading may have added some
     run.messages += arch_tests.warnings(files, job.argv, emptied)
 
@@ -130,7 +121,7 @@ def _warn(fault: Fault, consequence: str, run: Run) -> bool:
     return True
 
 
-def _first_error(printed: str, job: Compile, run: Run) -> Fault:
+def _first_error(printed: str, job: Pass, run: Run) -> Fault:
     """At the project's own line that is nearest to it."""
     printed = without_colour(printed)
     if not (error := re.search(r"error: (.*)", printed)):
@@ -144,11 +135,11 @@ def _first_error(printed: str, job: Compile, run: Run) -> Fault:
     return Fault(f"{chosen[0][1]}:{chosen[0][2]}" if chosen else job.source, error[1])
 
 
-def _includes_hip(compiler: Compiler, job: Compile, run: Run) -> bool:
+def _includes_hip(attempts: Attempts, job: Pass, run: Run) -> bool:
     """Whether the source, or a library of its choice, includes a HIP header. What our own headers do doesn't count."""
-    if "-D__OFFLOAD_PORTABLE__" in job.argv:
+    if job.is_portable:
         return False
-    text = compiler.preprocess(Reading.ON_HIP)
+    text = attempts.preprocess(Reading.ON_HIP)
     _note_reads(text, run)
     are_ours: list[bool] = []  # for each file that is open
     for path, move in _MARKER_OR_HIP_HEADER.findall(text):

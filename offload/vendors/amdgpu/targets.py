@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from offload.model import Arch
+from offload.gpus.rules import Arch
 
 # Each generic target's members, and the version that the device libraries give it.
 _GENERIC = {
@@ -43,6 +43,18 @@ def isa_version(processor: str) -> int:
     return int(processor[3:-2]) * 1000 + int(processor[-2]) * 100 + int(processor[-1], 16)
 
 
+def features_of(arch: Arch) -> dict[str, str]:
+    """Each with its sign."""
+    return {feature[:-1]: feature[-1] for feature in arch.name.split(":")[1:]}
+
+
+def check_features(arch: Arch) -> None:
+    """Raises ValueError."""
+    for feature in features_of(arch):
+        if not has_feature(arch.processor, feature):
+            raise ValueError(f"{arch.processor} has no {feature} setting.\nLeave that feature out.")
+
+
 def has_feature(processor: str, feature: str) -> bool:
     return bool(re.fullmatch(_HAS_FEATURE[feature], processor))
 
@@ -73,7 +85,7 @@ def rocm_for_compressed_bundle(version: int) -> tuple[int, int] | None:
 def modes(gpu: Arch) -> list[Arch]:
     """Each way that a GPU can be set up, given the features that its name fixes."""
     choices = [
-        [feature + sign for sign in gpu.features.get(feature, "+-")]
+        [feature + sign for sign in features_of(gpu).get(feature, "+-")]
         for feature in sorted(_HAS_FEATURE)
         if has_feature(gpu.processor, feature)
     ]
@@ -87,4 +99,4 @@ def members(processor: str) -> list[str]:
 def runs_on(image: Arch, gpu: Arch) -> bool:
     """A feature that an image leaves out means "either"."""
     covered = set(members(gpu.processor)) <= set(members(image.processor))
-    return covered and image.features.items() <= gpu.features.items()
+    return covered and features_of(image).items() <= features_of(gpu).items()

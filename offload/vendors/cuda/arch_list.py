@@ -1,11 +1,15 @@
 """`__CUDA_ARCH_LIST__`: which compiles get it, and whether a change to it rebuilds them."""
 
 import re
+from collections.abc import Sequence
 
-from offload.jobs import Compile
+from offload.clang.source_pass import Pass
+from offload.clang.target import PRELUDE
+from offload.config.settings import Settings
+from offload.gpus.rules import Arch
 from offload.model import Macro, Step, unique
-from offload.plan.sources import Source
-from offload.plan.vendor import PRELUDE
+from offload.stages.compile import Compile
+from offload.vendors.cuda.targets import sm_of
 
 _NAME = "__CUDA_ARCH_LIST__"
 _FOR_PRELUDE = "__OFFLOAD_ARCH_LIST__"  # clang has its own idea of the list, which the prelude replaces with this
@@ -14,16 +18,16 @@ _SET_BY_USER = re.compile(rf"(-[DU])?{_NAME}(=|$)")
 _RECORDS_MACROS = re.compile(r"-g(gdb)?3|-fdebug-macro|-[fg]record-command-line")
 
 
-def with_arch_list(step: Step, source: Source) -> Step:
+def with_arch_list(step: Step, settings: Settings, archs: Sequence[Arch]) -> Step:
     """Plain sources get it too, as from nvcc: Thrust's types have it in their names, and pass between the two kinds."""
-    job, wanted = step.job, source.settings.arch_list
-    assert isinstance(job, Compile)
-    is_plain = not job.side
-    if wanted is False or not source.archs or source.archs[0].vendor != "cuda":
+    job, wanted = step.job, settings.arch_list
+    assert isinstance(job, Compile | Pass)
+    is_plain = isinstance(job, Compile)
+    if wanted is False:
         return step
     if is_plain and any(map(_SET_BY_USER.match, job.argv)):
         return step
-    value = ",".join(unique(f"{arch.sm}0" for arch in source.archs))
+    value = ",".join(unique(f"{sm_of(arch)}0" for arch in archs))
     flag = f"-D{_NAME if is_plain else _FOR_PRELUDE}={value}"
     command = " ".join(job.argv)
     if wanted or _NAME in command or _RECORDS_MACROS.search(command):

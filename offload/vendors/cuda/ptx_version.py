@@ -6,14 +6,28 @@ nvcc always writes its toolkit's newest, which older drivers can't compile. We w
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from offload.engine.running import Run, replacing
-from offload.jobs import NewerPtx
+from offload.engine.running import Run, replacing, write_file
+from offload.model import Argv
 
 _VERSION = re.compile(rb"^\.version (.*)", re.MULTILINE)
 
 
-def write_with_needed_version(ptx: bytes, newer: NewerPtx, run: Run) -> None:
+class NewerPtx(NamedTuple):
+    """The PTX versions that the toolkit has, beyond that which LLVM writes."""
+
+    versions: tuple[str, ...]  # oldest first
+    check: Argv  # parses the file that is named after it, and makes no code
+
+    def write(self, code: bytes, run: Run) -> None:
+        if b"// begin inline asm" in code:
+            _write_with_needed_version(code, self, run)
+        else:
+            write_file(run.step.outputs[0], code)
+
+
+def _write_with_needed_version(ptx: bytes, newer: NewerPtx, run: Run) -> None:
     """ptxas does not always say that the version is what it lacks, so each one is tried."""
     written = _VERSION.search(ptx)
     assert written

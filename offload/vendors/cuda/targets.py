@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from offload.model import Arch, Argv
+from offload.gpus.rules import Arch
+from offload.model import Argv
 
 # The PTX version that each CUDA release brought. clang 22 knows releases up to 12.9.
 _PTX_OF_CUDA = {(12, 0): 80, (12, 1): 81, (12, 2): 82, (12, 3): 83, (12, 4): 84, (12, 5): 85, (12, 8): 87, (12, 9): 88}
@@ -27,13 +28,17 @@ _TEGRA = (32, 53, 62, 72, 87, 101, 110)
 _RENAMED = {101: 110}  # by CUDA 13
 
 
+def sm_of(arch: Arch) -> int:
+    return int(arch.processor.removeprefix("sm_"))
+
+
 def clang_release(cuda: tuple[int, int]) -> tuple[int, int]:
     return min(cuda, max(_PTX_OF_CUDA))
 
 
 def ptx_version(cuda: tuple[int, int], arch: Arch) -> int:
     """What LLVM writes. Inline assembly can raise it."""
-    return 90 if arch.sm in _NEEDS_PTX_90 else max(ptx for release, ptx in _PTX_OF_CUDA.items() if release <= cuda)
+    return 90 if sm_of(arch) in _NEEDS_PTX_90 else max(ptx for release, ptx in _PTX_OF_CUDA.items() if release <= cuda)
 
 
 def front_end_name(arch: Arch) -> str:
@@ -46,23 +51,23 @@ def runs_on(image: Arch, sm: int) -> bool:
     if sm in _TEGRA:
         return (image.code and code_runs_on(image, sm)) or (image.ptx and ptx_compiles_for(image, sm))
     if image.suffix == "a":
-        return sm == image.sm
-    same_generation = sm // 10 == image.sm // 10 and sm >= image.sm
-    return same_generation or (image.ptx and not image.suffix and sm >= image.sm)
+        return sm == sm_of(image)
+    same_generation = sm // 10 == sm_of(image) // 10 and sm >= sm_of(image)
+    return same_generation or (image.ptx and not image.suffix and sm >= sm_of(image))
 
 
 def code_runs_on(image: Arch, sm: int) -> bool:
     """Machine code runs on later GPUs of its generation, but never to or from a Tegra."""
-    if image.suffix == "a" or sm in _TEGRA or image.sm in _TEGRA:
-        return sm == image.sm
-    return sm // 10 == image.sm // 10 and sm >= image.sm
+    if image.suffix == "a" or sm in _TEGRA or sm_of(image) in _TEGRA:
+        return sm == sm_of(image)
+    return sm // 10 == sm_of(image) // 10 and sm >= sm_of(image)
 
 
 def ptx_compiles_for(image: Arch, sm: int) -> bool:
     if not image.suffix:
-        return sm >= image.sm
-    ours, theirs = _RENAMED.get(image.sm, image.sm), _RENAMED.get(sm, sm)
-    return sm >= image.sm and (ours == theirs if image.suffix == "a" else ours // 10 == theirs // 10)
+        return sm >= sm_of(image)
+    ours, theirs = _RENAMED.get(sm_of(image), sm_of(image)), _RENAMED.get(sm, sm)
+    return sm >= sm_of(image) and (ours == theirs if image.suffix == "a" else ours // 10 == theirs // 10)
 
 
 def _first_driver(table: Mapping[int, int], key: int) -> int:
@@ -72,7 +77,7 @@ def _first_driver(table: Mapping[int, int], key: int) -> int:
     return max((driver for known, driver in table.items() if known <= key), default=0)
 
 
-def driver_for_ptx(version: tuple[int, int]) -> int:
+def driver_for_ptx(version: tuple[int, ...]) -> int:
     return _first_driver(_DRIVER_OF_PTX, version[0] * 10 + version[1])
 
 
@@ -82,7 +87,7 @@ def driver_for_toolkit(major: int) -> int:
 
 
 def driver_for_arch(arch: Arch) -> int:
-    return max(_DRIVER_OF_SM.get(arch.sm, 0), _DRIVER_OF_SUFFIX[arch.suffix])
+    return max(_DRIVER_OF_SM.get(sm_of(arch), 0), _DRIVER_OF_SUFFIX[arch.suffix])
 
 
 def last_driver(sm: int) -> int | None:
@@ -108,6 +113,6 @@ def compression_flags(compress: bool | str, cuda: tuple[int, int]) -> Argv:
 
 def all_major(processors: Iterable[str]) -> list[Arch]:
     """As nvcc: the oldest architecture, the first of each generation, and PTX for the newest of those."""
-    numbers = sorted({Arch(name).sm for name in processors})
+    numbers = sorted({sm_of(Arch(name)) for name in processors})
     chosen = [number for number in numbers if number % 10 == 0 or number == numbers[0]]
     return [Arch(f"sm_{number}", ptx=number == chosen[-1]) for number in chosen]

@@ -1,20 +1,29 @@
-"""Checks a unit's offload entries against its images, and makes one object that registers itself."""
+"""`register`: checks a unit's offload entries against its images, and makes one object that registers itself."""
+
+from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from offload.binary.relocatable import GLOBAL, LOCAL, WEAK, Relocatable, Symbol
-from offload.engine.running import Run, write_file
+from offload.clang import embed
+from offload.clang.embed import object_of
+from offload.clang.findings import HeldSymbols
+from offload.clang.reflect import symbols_file
+from offload.engine.running import Command, Run, write_file
 from offload.ir import registration, text
 from offload.ir.managed_variables import HOST_POINTER_SUFFIX, INITIAL_SUFFIX, MANAGED_ENTRY
 from offload.ir.names import demangle, is_stub, kernel_of_stub, mentions_lambda, without_unit_suffix
-from offload.jobs import Command, Register
-from offload.model import OffloadError, abridged, unique
+from offload.model import OffloadError, Step, abridged, unique
 from offload.stages import results
-from offload.stages.results import HeldSymbols, UnitSummary
-from offload.vendors import VENDORS
+from offload.stages.check_link import UnitSummary
+
+if TYPE_CHECKING:
+    from offload.clang.target import ClangTarget
+    from offload.plan.units import Unit
 
 _CLANG_SECTION = registration.CLANG_SECTION
 _USED_EXTERNAL = "__clang_gpu_used_external"  # lists what host code names through an `extern` declaration
@@ -25,6 +34,41 @@ _OURS = (
 )
 
 _constructors: dict[str, bytes] = {}
+
+
+def plan(target: ClangTarget, unit: Unit) -> str:
+    toolchain = unit.context.toolchain
+    job = Register(
+        abi=target.abi,
+        linker=toolchain.lld.path,
+        hosts={member.host: f"{member.target}: {member.source.path}" for member in unit.members if member.host},
+        borrowed=tuple(member.host for member in unit.borrowed if member.host),
+        embed=embed.plan(target, unit),
+        constructor=unit.own_file("register.o"),
+        symbols={arch.name: symbols_file(unit, arch) for arch in (unit.whole or unit).archs},
+        linked=unit.linked,
+        allow_missing=unit.settings.allow_missing,
+    )
+    inputs, outputs = (job.embed, *job.hosts, *job.symbols.values()), (unit.own_file("o"), unit.own_file("json"))
+    tools = toolchain.llvmlite.identity, toolchain.lld.identity
+    return unit.context.add(
+        Step("register", unit.subject, job, inputs, outputs, tools, roots=unit.roots, scratch=(job.constructor,))
+    )
+
+
+class Register(NamedTuple):
+    abi: registration.Abi
+    linker: str
+    hosts: dict[str, str]  # object -> its target and source
+    borrowed: tuple[str, ...]  # those of `hosts` that another unit of the program may hold too
+    embed: str
+    constructor: str  # where to put the generated object
+    symbols: dict[str, str]  # architecture -> what `reflect` recorded
+    linked: bool
+    allow_missing: bool
+
+    def carry_out(self, run: Run) -> None:
+        _register(self, run)
 
 
 class OffloadEntry(NamedTuple):
@@ -50,18 +94,17 @@ def _entries(elf: Relocatable, section: int | None) -> Iterator[OffloadEntry]:
         yield OffloadEntry(offset, elf.string_at(*name_at), name_at, size == 0, is_managed, symbol)
 
 
-def register(job: Register, run: Run) -> None:
+def _register(job: Register, run: Run) -> None:
     output, summary_path = run.step.outputs
     images = {arch: results.load(HeldSymbols, path) for arch, path in job.symbols.items()}
     hosts = {path: Relocatable(Path(path).read_bytes()) for path in job.hosts}
     unheld, used = _check(job, hosts, images)
 
     managed = _managed_variables(job, hosts)
-    abi = VENDORS[job.vendor].abi
-    ir = registration.constructor(abi, bool(managed)) + _initial_values(managed, images)
-    ir += registration.entries(abi, _without_entries(hosts, images))
+    ir = registration.constructor(job.abi, bool(managed)) + _initial_values(managed, images)
+    ir += registration.entries(job.abi, _without_entries(hosts, images))
     if ir not in _constructors:
-        _constructors[ir] = run.llvm("host_object", ir)
+        _constructors[ir] = run.llvm(partial(object_of, ir))
     write_file(job.constructor, _constructors[ir])
     borrowed = {
         each.name for path in job.borrowed for each in hosts[path].symbols if each.binding == GLOBAL and each.section
@@ -232,6 +275,6 @@ def _name_launches_as_nvcc(elf: Relocatable, job: Register) -> list[str]:
     for symbol in elf.symbols:
         if not symbol.section and is_stub(symbol.name):
             launches.append(kernel_of_stub(symbol.name))
-            if job.vendor == "cuda":
+            if job.abi.launches_by_kernel_name:
                 elf.rename(symbol, launches[-1])
     return launches

@@ -1,0 +1,74 @@
+"""An executor takes a Step whose inputs are in place, and gives its result. It decides nothing about freshness."""
+
+import errno
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, Protocol
+
+from offload.engine.processes import Processes
+from offload.engine.running import Run, ToolFailed
+from offload.model import OffloadError, Step, Witness
+
+Witnesses = Callable[[], Iterable[Witness]]
+
+
+class Failure(NamedTuple):
+    reason: str  # a few words, to follow the Step's name
+    message: str = ""  # for the user; empty where a tool has spoken for itself
+
+
+class Result(NamedTuple):
+    """Plain data, like the Step. See `Run` for the first three."""
+
+    messages: tuple[str, ...]
+    reads: tuple[str, ...]
+    missed: tuple[tuple[str, str], ...]
+    failure: Failure | None
+
+
+class Executor(Protocol):
+    interrupted: bool
+
+    def execute(self, step: Step, environ: Mapping[str, str], witnesses: Witnesses) -> Result:
+        """Leaves the Step's outputs at their paths. Several threads may call this at once."""
+
+    def interrupt(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class LocalExecutor(Processes):
+    """Runs Steps on this machine, in the current folder."""
+
+    def __init__(self, echo: Callable[[str], None] = lambda command: None, colour: bool = False) -> None:
+        super().__init__()
+        self._echo, self._colour = echo, colour
+
+    def execute(self, step: Step, environ: Mapping[str, str], witnesses: Witnesses = tuple) -> Result:
+        run, failure = Run(step, self, environ, self._echo, self._colour, witnesses), None
+        try:
+            os.makedirs(os.path.dirname(step.outputs[0]), exist_ok=True)
+            step.job.carry_out(run)
+        except FAULTS as error:
+            failure = failure_of(error, step)
+        return Result(tuple(run.messages), tuple(run.reads), tuple(run.missed), failure)
+
+
+# What a user can cause. Anything else is a fault of ours.
+FAULTS = (OSError, UnicodeEncodeError, OffloadError)
+
+
+def failure_of(error: OSError | UnicodeEncodeError | OffloadError, step: Step) -> Failure:
+    if isinstance(error, OSError):
+        return Failure(
+            str(error.strerror), f"{error.filename or step.outputs[0]}: {error.strerror}.\n{_way_out(error)}"
+        )
+    if isinstance(error, UnicodeEncodeError):
+        return Failure("failed", f"error: {step.label}: this locale can't spell {error.object!a}.\nSet LC_ALL=C.UTF-8.")
+    return Failure(str(error)) if isinstance(error, ToolFailed) else Failure("failed", f"error: {error}")
+
+
+def _way_out(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "Make room, then build again: nothing half written was kept."
+    return "Mend that, then build again."

@@ -1,0 +1,27 @@
+"""`link`: makes a program or a shared library."""
+
+from typing import NamedTuple
+
+from offload.engine.running import Command, Run, ToolFailed
+from offload.model import Argv, OffloadError, without_colour
+from offload.stages.depfiles import depfile_for, parse_link_inputs, read_depfile
+from offload.stages.hints import hints_of
+
+
+class Link(NamedTuple):
+    argv: Argv
+
+    def carry_out(self, run: Run) -> None:
+        output = run.step.outputs[0]
+        with depfile_for(run) as depfile:
+            try:
+                run.command(Command((*self.argv, "-o", output), output), ["-Xlinker", f"--dependency-file={depfile}"])
+            except ToolFailed:
+                run.messages += hints_of(run.step.subject.vendor).for_link(without_colour("".join(run.messages)))
+                raise
+            try:
+                run.reads += parse_link_inputs(read_depfile(depfile))
+            except FileNotFoundError:
+                raise OffloadError(
+                    f"{run.step.label}: the linker listed no inputs.\nUse binutils 2.35 or newer."
+                ) from None

@@ -1,0 +1,76 @@
+"""NVIDIA's toolkit and runtime."""
+
+import os
+from collections.abc import Sequence
+
+from offload.config.settings import Settings
+from offload.gpus.rules import Arch
+from offload.model import Argv, Step, suggestion
+from offload.plan.vendor import Vendor
+from offload.vendors.cuda import targets
+from offload.vendors.cuda.arch_list import with_arch_list
+from offload.vendors.cuda.rules import RULES
+from offload.vendors.cuda.targets import sm_of
+from offload.vendors.cuda.tools import TOOLKIT, CudaKit
+
+
+class Nvidia(Vendor):
+    rules = RULES
+    lookups = (TOOLKIT,)
+    starter_archs = ("sm_80", "sm_90+PTX")
+
+    @property
+    def kit(self) -> CudaKit:
+        return self.toolchain.find(TOOLKIT)
+
+    def check(self, arch: Arch, others: Sequence[Arch]) -> None:
+        cuda = self.kit
+        ptxas = f"ptxas {cuda.version[0]}.{cuda.version[1]}"
+        if arch.name not in cuda.processors:
+            oldest = min(sm_of(Arch(name)) for name in cuda.processors)
+            if sm_of(arch) < oldest:
+                older = ", or use CUDA 12: offload toolchain install --cuda 12.9" if sm_of(arch) >= 50 else "."
+                raise ValueError(f"{ptxas} does not support {arch.name} (its oldest is sm_{oldest}).\nDrop it{older}")
+            raise ValueError(f"{ptxas} does not support {arch.name}.\n{suggestion('', cuda.processors)}")
+        if arch.name not in self.toolchain.clang.processors:
+            raise ValueError(f"clang {self.toolchain.clang.version} does not support {arch.name}.\nDrop it.")
+        # A fatbin files the plain and the family form under one key.
+        if arch.suffix == "f" and any(other.name == arch.processor for other in others):
+            raise ValueError(f"one fatbin can't hold both {arch.processor} and {arch.name}.\nKeep one of them.")
+
+    def expand(self, group: str) -> list[Arch]:
+        return targets.all_major(set(self.kit.processors) & set(self.toolchain.clang.processors))
+
+    def with_macros(self, step: Step, settings: Settings, archs: Sequence[Arch]) -> Step:
+        return with_arch_list(step, settings, archs)
+
+    @property
+    def roots(self) -> tuple[tuple[str, str], ...]:
+        root = self.kit.root
+        return () if root == "/usr" else ((root, "/<cuda>"),)
+
+    @property
+    def header_flags(self) -> Argv:
+        return tuple(flag for folder in self.kit.include_dirs for flag in ("-isystem", folder))
+
+    @property
+    def version(self) -> tuple[int, int]:
+        return self.kit.version
+
+    @property
+    def lib_dirs(self) -> tuple[str, ...]:
+        return (self.kit.lib_dir,)
+
+    @property
+    def stub_dirs(self) -> tuple[str, ...]:
+        return (os.path.join(self.kit.lib_dir, "stubs"),)
+
+    @property
+    def shipped_dirs(self) -> tuple[str, ...]:
+        return self.lib_dirs
+
+    def runtime_libraries(self, runtime: str) -> tuple[str, ...]:
+        return {"static": ("cudart_static", "rt", "pthread", "dl"), "shared": ("cudart",), "none": ()}[runtime]
+
+
+VENDOR = Nvidia
