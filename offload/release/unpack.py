@@ -1,8 +1,6 @@
 """Decompression that can't outgrow what the file declared, nor declare more than is plausible."""
 
 import contextlib
-import ctypes
-import functools
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -96,51 +94,15 @@ def _zstd_length(packed: Window) -> int:
     return offset + 4 * has_checksum
 
 
-@functools.cache
-def _liblz4() -> ctypes.CDLL | None:
-    try:
-        return ctypes.CDLL("liblz4.so.1")
-    except OSError:
-        return None
-
-
 def _lz4(packed: Window, size: int) -> Iterator[bytes]:
+    import lz4.block
+
     check_limit("the size of an LZ4 image", size, min(2 * MAX_TABLE, 255 * packed.size))
-    data = packed.read("an LZ4 image")
-    if library := _liblz4():
-        buffer = ctypes.create_string_buffer(size)
-        length = library.LZ4_decompress_safe(data, buffer, len(data), size)
-        view = memoryview(buffer)[: max(length, 0)]
-    else:
-        view = memoryview(_lz4_in_python(data, size))
+    try:
+        view = memoryview(lz4.block.decompress(packed.read("an LZ4 image"), uncompressed_size=size))
+    except lz4.block.LZ4BlockError:
+        raise Malformed(f"its lz4 data is corrupt, or holds more than the {size:,} bytes that it declares") from None
     return (bytes(view[start : start + _STEP]) for start in range(0, len(view), _STEP))
-
-
-def _lz4_in_python(data: bytes, size: int) -> bytearray:
-    """For a machine without liblz4. Corrupt data gives an empty result."""
-    result, at = bytearray(), 0
-
-    def length(nibble: int) -> int:
-        nonlocal at
-        more = nibble == 15
-        while more:
-            nibble, more, at = nibble + data[at], data[at] == 255, at + 1
-        return nibble
-
-    with contextlib.suppress(IndexError):
-        while True:
-            token, at = data[at], at + 1
-            literals = length(token >> 4)
-            result += data[at : at + literals]
-            at += literals
-            if at == len(data):
-                return result
-            distance, at = data[at] | data[at + 1] << 8, at + 2
-            count, start = length(token & 15) + 4, len(result) - distance
-            if not distance or start < 0 or len(result) + count > size:
-                break
-            result += (result[start : start + count] * (count // distance + 1))[:count]
-    return bytearray()
 
 
 _METHODS: dict[Compression, Callable[[Window, int], Iterator[bytes]]] = {"zstd": _zstd, "zlib": _zlib, "lz4": _lz4}

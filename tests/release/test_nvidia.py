@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from offload.release import unpack
 from offload.release.contents import Contents, Runtime
 from offload.release.read import describe_file, describe_image
 from offload.release.verdict import judge, parse_gpu
@@ -82,12 +81,6 @@ def test_compression_reaches_every_image(nvidia, packing, method):
     assert {image.compression for image in images} == {method}
     assert sorted(image.arch for image in images) == sorted([*CUBINS, "sm_80"])
     assert all((image.stored_size < image.size) == bool(method) and layout(image) == PARAMETERS for image in images)
-
-
-def test_lz4_without_the_library(nvidia, monkeypatch):
-    expected = describe_file(nvidia / "speed.fatbin")
-    monkeypatch.setattr(unpack, "_liblz4", lambda: None)
-    assert describe_file(nvidia / "speed.fatbin") == expected
 
 
 def test_a_summary_agrees_with_the_details(nvidia):

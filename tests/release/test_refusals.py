@@ -6,12 +6,13 @@ import struct
 import tracemalloc
 import zlib
 
+import lz4.block
 import pytest
 import zstandard
 from pydantic import TypeAdapter
 
 from offload.model import OffloadError
-from offload.release import table, unpack
+from offload.release import table
 from offload.release.contents import Contents, as_json
 from offload.release.read import describe_bytes, describe_image, opened
 from offload.release.verdict import judge, parse_gpu
@@ -86,11 +87,6 @@ def test_fuzzing(sample):
     fuzz(sample)
 
 
-def test_fuzzing_our_own_lz4(nvidia, monkeypatch):
-    monkeypatch.setattr(unpack, "_liblz4", lambda: None)
-    fuzz((nvidia / "speed.fatbin").read_bytes(), ROUNDS // 4)
-
-
 @pytest.mark.parametrize(("method", "compress"), [(0, zlib.compress), (1, zstandard.compress)])
 def test_fuzzing_version_1_bundles(amd, method, compress):
     plain = (amd / "plain.bundle").read_bytes()
@@ -121,6 +117,10 @@ def fatbin(payload, kind=2, flags=0, size=0):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, 64 + len(payload)) + entry + payload
 
 
+def lz4_fatbin(data, size):
+    return fatbin(lz4.block.compress(data, store_size=False), flags=0x2000, size=size)
+
+
 def compressed_bundle(payload, size):
     return struct.pack("<4sHHQQ8x", b"CCOB", 3, 1, 32 + len(payload), size) + payload
 
@@ -149,6 +149,10 @@ ABSURD = {
     "cubin bomb": (lambda: fatbin(zeros(MIB), flags=0x8000, size=2**40), "over the limit"),
     "PTX bomb": (lambda: fatbin(zeros(MIB), kind=1, flags=0x8000, size=2**40), "over the limit"),
     "LZ4 bomb": (lambda: fatbin(bytes(64), flags=0x2000, size=200 * MIB), "over the limit"),
+    "corrupt LZ4": (lambda: fatbin(b"\xff" * 64, flags=0x2000, size=4096), "lz4 data is corrupt"),
+    "LZ4 that holds more": (lambda: lz4_fatbin(bytes(MIB), 4096), "more than the 4,096 bytes"),
+    "LZ4 that declares nothing": (lambda: lz4_fatbin(bytes(MIB), 0), "more than the 0 bytes"),
+    "LZ4 that holds less": (lambda: lz4_fatbin(bytes(1024), 2048), "does not unpack to"),
 }
 
 
