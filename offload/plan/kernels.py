@@ -16,7 +16,10 @@ from offload.plan.graph import Product, exports_of
 from offload.plan.sources import Variant
 from offload.vendors.base import RUNTIME_DIR
 
-_LAUNCHER = ("devices.c", "work.c", "support.c", "cuda_driver.c", "hsa_driver.c", "hsa_memory.c", "hsa_queue.c")
+_LAUNCHER = (
+    *("devices.c", "work.c", "support.c", "cuda_driver.c"),
+    *("hsa_driver.c", "hsa_copies.c", "hsa_queue.c", "hsa_memory.c", "hsa_session.c"),
+)
 _SYSTEM_HEADER = re.compile(
     "alloca|assert|complex|ctype|cuda(_runtime)?|dirent|dlfcn|elf|endian|errno|error|fcntl|features|fenv|float|glob"
     "|inttypes|libintl|limits|link|locale|malloc|math|memory|poll|pthread|regex|sched|search|semaphore|setjmp|signal"

@@ -1,8 +1,9 @@
-/* HSA dispatch: one queue with one producer, whose launches run in order. */
+#include "hsa_queue.h"
+
 #include <sched.h>
 #include <string.h>
 
-#include "hsa_session.h"
+#include "hsa_memory.h"
 
 #define CALL OFFLOAD_HSA_CALL
 #define DIMENSIONS 3 /* always, as in HIP */

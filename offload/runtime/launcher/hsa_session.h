@@ -1,4 +1,4 @@
-/* The state that the parts of the HSA driver share. */
+/* What the parts of the HSA driver share. Each uses only those before it: session, memory, queue, copies, driver. */
 #ifndef OFFLOAD_HSA_SESSION_H
 #define OFFLOAD_HSA_SESSION_H
 
@@ -37,21 +37,5 @@ static inline struct offload_hsa *offload_hsa_of(struct offload_session *session
 
 offload_status offload_hsa_check(struct offload_hsa *hsa, const char *what, hsa_status_t result);
 #define OFFLOAD_HSA_CALL(hsa, function, ...) offload_hsa_check(hsa, #function, (hsa)->api.function(__VA_ARGS__))
-
-/* hsa_memory.c */
-offload_status offload_hsa_find_pools(struct offload_hsa *hsa);
-offload_status offload_hsa_allocate_visible(struct offload_hsa *hsa, size_t size, void **address);
-offload_status offload_hsa_allocate(struct offload_session *session, size_t size, void **address);
-offload_status offload_hsa_release(struct offload_session *session, void *address);
-offload_status offload_hsa_copy_to_device(struct offload_session *session, void *device, const void *host, size_t size);
-offload_status offload_hsa_copy_to_host(struct offload_session *session, void *host, const void *device, size_t size);
-
-/* hsa_queue.c */
-offload_status offload_hsa_create_queue(struct offload_hsa *hsa);
-void offload_hsa_destroy_queue(struct offload_hsa *hsa);
-offload_status offload_hsa_reserve_kernargs(struct offload_hsa *hsa, size_t stride);
-offload_status offload_hsa_launch(struct offload_session *session, struct offload_module *module, unsigned kernel,
-                                  const offload_shape *shape, void *const *arguments);
-offload_status offload_hsa_wait(struct offload_session *session);
 
 #endif
