@@ -1,10 +1,13 @@
-"""Each edit runs the nodes that it affects, and no others."""
+"""Each edit runs the nodes that it affects, and no others. Each test starts from a project that was just built."""
 
 import json
 import os
 import shutil
 from collections import Counter
 
+import pytest
+
+from tests.support import Project
 from tests.support.programs import ROOT, attempt, toolchain
 
 CONFIG = """
@@ -30,66 +33,50 @@ A = """
 """
 RECORDING = ("describe", "manifest")
 FRONT_ENDS = ["[device] app: a.cu sm_80", "[device] app: a.cu sm_90", "[host] app: a.cu"]
+ONWARD = {"fatbin": 2, "embed": 2, "register": 2, "link": 1}
+A_EVERYWHERE = {"device": 2, "host": 2}
 
 
-def edit(project, name, old, new):
-    path = project.path / name
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+class Built:
+    """Builds `folder`/project, and can put all of `folder` back as it then was.
 
+    Tests take turns in the one folder, since a copy elsewhere would make its precompiled headers again.
+    """
 
-def test_each_edit_runs_only_its_nodes(project):
-    project.write({"offload.toml": CONFIG, "a.cu": A, "b.cu": "__global__ void other() {}"})
+    def __init__(self, folder, env=None):
+        self.folder, self.project, self._env = folder, Project(folder / "project"), env
+        self.first = self.scons("--offload-trace=trace.json")
+        self.second = self.scons()
+        self._saved = shutil.copytree(folder, folder.with_suffix(".saved"), symlinks=True)
+        self._times = self._change_times()
 
-    def after(name, old, new):
-        edit(project, name, old, new)
-        return project.scons("-j2", "--debug=explain")
+    def _change_times(self):
+        return {path: path.stat().st_ctime_ns for path in self.folder.rglob("*") if path.is_file()}
 
-    onward = {"fatbin": 2, "embed": 2, "register": 2, "link": 1}
-    clean = {"precompile": 3, "device": 4, "reflect": 4, "assemble": 4, "host": 2, **onward}
-    assert core(project.scons("-j2", "--offload-trace=trace.json")) == clean
-    events = json.loads((project.path / "trace.json").read_text())["traceEvents"]
-    assert Counter(event["cat"] for event in events if event["cat"] not in RECORDING) == clean
-    assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)
+    def restored(self):
+        """Other files are left alone, so that the build's records of their times still hold."""
+        now = self._change_times()
+        for path in now.keys() - self._times.keys():
+            path.unlink()
+        for path, time in self._times.items():
+            if now.get(path) != time:
+                shutil.copy2(self._saved / path.relative_to(self.folder), path)
+        self._times = self._change_times()
+        return self
 
-    assert project.scons().nodes == []
-    os.utime(project.path / "a.cu")
-    assert project.scons().nodes == []
-    assert after("offload.toml", '"sm_80", "sm_90"', '"9.0", "SM_80"').nodes == []
-    assert sorted(after("a.cu", "// comment", "// a longer\n// comment").nodes) == FRONT_ENDS
+    def scons(self, *args):
+        return self.project.scons("-j2", "--debug=explain", *args, env=self._env)
 
-    host = after("a.cu", "return 100", "return 1000")
-    assert core(host) == {"device": 2, "host": 1, "register": 1, "link": 1}
-    assert "because `a.cu' changed" in host.output
+    def edit(self, name, old, new):
+        path = self.project.path / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return self
 
-    one_arch = after("a.cu", "*p = 200", "*p = 300").nodes
-    assert [line for line in one_arch if line.startswith(("[reflect]", "[assemble]"))] == [
-        "[reflect] app: a.cu sm_90",
-        "[assemble] app: a.cu sm_90",
-    ]
-
-    added = after("offload.toml", '"9.0"', '"9.0", "sm_86"')
-    assert core(added) == {"precompile": 1, "device": 2, "reflect": 2, "assemble": 2, **onward}
-    assert core(after("offload.toml", ', "sm_86"', "")) == onward
-    assert core(after("offload.toml", '"9.0"', '"9.0", "sm_86"')) == onward
-
-    reflected = after("offload.toml", "MODE = 1", "MODE = 2")
-    assert core(reflected) == {"reflect": 6, "assemble": 3, "fatbin": 1, "embed": 1, "register": 1, "link": 1}
-    assert "because reflect.MODE changed from 1 to 2" in reflected.output
-
-    assembled = after("offload.toml", "ptxas_flags = []", 'ptxas_flags = ["-dlcm=cg"]')
-    assert core(assembled) == {"assemble": 6, **onward}
-    assert "because ptxas gained -dlcm=cg" in assembled.output
-
-    edit(project, "offload.toml", "TILE = 16", "TILE = 32")
-    dry = project.scons("-n", "--debug=explain")
-    assert "because its command lost -DTILE=16 and gained -DTILE=32" in dry.output
-    assert dry.stages["link"] == 1
-    edit(project, "offload.toml", "TILE = 32", "TILE = 16")
-    assert project.scons().nodes == []
-
-    project.product("cuda", "app").write_text("overwritten")
-    assert core(project.scons()) == {"link": 1}
+    def append(self, name, addition):
+        with open(self.project.path / name, "ab") as file:
+            file.write(addition)
+        return self
 
 
 def core(result):
@@ -97,8 +84,99 @@ def core(result):
     return {stage: count for stage, count in result.stages.items() if stage not in RECORDING}
 
 
-def test_a_header_rebuilds_its_users_however_it_is_included(project, tmp_path):
-    system = tmp_path / "system"
+@pytest.fixture(scope="module")
+def built_app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("app")
+    Project(folder / "project").write({"offload.toml": CONFIG, "a.cu": A, "b.cu": "__global__ void other() {}"})
+    return Built(folder)
+
+
+@pytest.fixture
+def app(built_app):
+    return built_app.restored()
+
+
+def test_a_clean_build_runs_and_traces_each_stage(app):
+    clean = {"precompile": 3, "device": 4, "reflect": 4, "assemble": 4, "host": 2, **ONWARD}
+    assert core(app.first) == clean
+    events = json.loads((app.project.path / "trace.json").read_text())["traceEvents"]
+    assert Counter(event["cat"] for event in events if event["cat"] not in RECORDING) == clean
+    assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)
+
+
+def test_no_edit_runs_nothing(app):
+    assert app.second.nodes == []
+
+
+def test_a_touch_runs_nothing(app):
+    os.utime(app.project.path / "a.cu")
+    assert app.scons().nodes == []
+
+
+def test_archs_spelt_another_way_run_nothing(app):
+    assert app.edit("offload.toml", '"sm_80", "sm_90"', '"9.0", "SM_80"').scons().nodes == []
+
+
+def test_a_comment_runs_the_front_ends(app):
+    assert sorted(app.edit("a.cu", "// comment", "// a longer\n// comment").scons().nodes) == FRONT_ENDS
+
+
+def test_host_code_runs_no_back_end(app):
+    result = app.edit("a.cu", "return 100", "return 1000").scons()
+    assert core(result) == {"device": 2, "host": 1, "register": 1, "link": 1}
+    assert "because `a.cu' changed" in result.output
+
+
+def test_code_for_one_architecture_runs_its_back_end(app):
+    nodes = app.edit("a.cu", "*p = 200", "*p = 300").scons().nodes
+    assert [line for line in nodes if line.startswith(("[reflect]", "[assemble]"))] == [
+        "[reflect] app: a.cu sm_90",
+        "[assemble] app: a.cu sm_90",
+    ]
+
+
+def test_a_new_architecture_is_compiled_alone(app):
+    result = app.edit("offload.toml", '"sm_90"', '"sm_90", "sm_86"').scons()
+    assert core(result) == {"precompile": 1, "device": 2, "reflect": 2, "assemble": 2, **ONWARD}
+
+
+def test_removing_an_architecture_compiles_nothing(app):
+    assert core(app.edit("offload.toml", ', "sm_90"', "").scons()) == ONWARD
+
+
+def test_putting_an_architecture_back_compiles_nothing(app):
+    app.edit("offload.toml", ', "sm_90"', "").scons()
+    assert core(app.edit("offload.toml", '"sm_80"', '"sm_80", "sm_90"').scons()) == ONWARD
+
+
+def test_a_reflect_value_runs_no_front_end(app):
+    result = app.edit("offload.toml", "MODE = 1", "MODE = 2").scons()
+    assert core(result) == {"reflect": 4, "assemble": 2, "fatbin": 1, "embed": 1, "register": 1, "link": 1}
+    assert "because reflect.MODE changed from 1 to 2" in result.output
+
+
+def test_a_flag_for_ptxas_runs_from_there_on(app):
+    result = app.edit("offload.toml", "ptxas_flags = []", 'ptxas_flags = ["-dlcm=cg"]').scons()
+    assert core(result) == {"assemble": 4, **ONWARD}
+    assert "because ptxas gained -dlcm=cg" in result.output
+
+
+def test_a_dry_run_explains_and_records_nothing(app):
+    dry = app.edit("offload.toml", "TILE = 16", "TILE = 32").scons("-n")
+    assert "because its command lost -DTILE=16 and gained -DTILE=32" in dry.output
+    assert dry.stages["link"] == 1
+    assert app.edit("offload.toml", "TILE = 32", "TILE = 16").scons().nodes == []
+
+
+def test_an_overwritten_product_is_linked_again(app):
+    app.project.product("cuda", "app").write_text("overwritten")
+    assert core(app.scons()) == {"link": 1}
+
+
+@pytest.fixture(scope="module")
+def built_headers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("headers")
+    project, system = Project(folder / "project"), folder / "system"
     project.write({
         "SConstruct": f"""
             import offload
@@ -121,6 +199,7 @@ def test_a_header_rebuilds_its_users_however_it_is_included(project, tmp_path):
             #include CHOSEN
             #include <system.h>
             #include "shadowed.h"
+            #include "hiding.h"
             #ifdef __gfx90a__
             #include "amd_only.h"
             #endif
@@ -135,46 +214,71 @@ def test_a_header_rebuilds_its_users_however_it_is_included(project, tmp_path):
         "inner.in": "",
         "data/x.txt": "",
         "second/common.h": "#define COMMON 0",
+        **dict.fromkeys(["src/hiding.h", "first/hiding.h"], ""),
         **dict.fromkeys([system / "system.h", "second/shadowed.h", "first/amd_only.h", "first/plain.h"], ""),
     })  # fmt: skip
-    project.scons("-j2")
-    assert project.scons().nodes == []
-    a_everywhere = {"device": 2, "host": 2}
+    return Built(folder)
 
-    def after(name, text="// edited"):
-        path = project.path / name
-        path.unlink() if text is None else path.write_text(text)
-        result = project.scons("-j2", "--debug=explain")
-        return core(result), result.output
 
-    stages, output = after(system / "system.h")
-    assert stages == a_everywhere
-    assert f"because `{system}/system.h' changed" in output
-    assert after("inner.in")[0] == a_everywhere
-    assert after("first/amd_only.h")[0] == {"device": 1}
-    assert after("first/plain.h")[0] == {"compile": 2}
-    assert after("first/unrelated.h")[0] == {}
+@pytest.fixture
+def headers(built_headers):
+    return built_headers.restored()
 
-    stages, output = after("first/shadowed.h")
-    assert stages == a_everywhere
-    assert "because `first/shadowed.h' appeared on its search path" in output
-    assert after("src/shadowed.h")[0] == a_everywhere
-    assert after("src/shadowed.h", None)[0] == a_everywhere
-    assert after("second/optional.h")[0] == a_everywhere
-    assert after("first/system.h")[0] == a_everywhere
-    assert after("data/x.txt")[0] == {"device": 4, "host": 4, "compile": 2}
 
-    # The same size and the same times, which clang's own check of a precompiled header would miss.
-    common = project.path / "second/common.h"
+def test_unchanged_headers_run_nothing(headers):
+    assert headers.second.nodes == []
+
+
+@pytest.mark.parametrize(
+    ("name", "stages"),
+    [
+        pytest.param("inner.in", A_EVERYWHERE, id="generated"),
+        pytest.param("first/amd_only.h", {"device": 1}, id="of one architecture"),
+        pytest.param("first/plain.h", {"compile": 2}, id="of a plain source"),
+        pytest.param("first/unrelated.h", {}, id="new and unused"),
+        pytest.param("src/shadowed.h", A_EVERYWHERE, id="new beside the source"),
+        pytest.param("second/optional.h", A_EVERYWHERE, id="new and asked after"),
+        pytest.param("first/system.h", A_EVERYWHERE, id="new and hiding the system's"),
+        pytest.param("data/x.txt", {"device": 4, "host": 4, "compile": 2}, id="in depends"),
+    ],
+)
+def test_a_header_rebuilds_its_users(headers, name, stages):
+    assert core(headers.append(name, b"// edited").scons()) == stages
+
+
+def test_a_system_header_rebuilds_its_users(headers):
+    path = headers.folder / "system/system.h"
+    result = headers.append(path, b"// edited").scons()
+    assert core(result) == A_EVERYWHERE
+    assert f"because `{path}' changed" in result.output
+
+
+def test_a_new_header_earlier_on_the_search_path_is_noticed(headers):
+    result = headers.append("first/shadowed.h", b"// new").scons()
+    assert core(result) == A_EVERYWHERE
+    assert "because `first/shadowed.h' appeared on its search path" in result.output
+
+
+def test_removing_a_header_that_hid_another_is_noticed(headers):
+    (headers.project.path / "src/hiding.h").unlink()
+    assert core(headers.scons()) == A_EVERYWHERE
+
+
+def test_a_precompiled_header_follows_an_edit_that_keeps_size_and_times(headers):
+    """clang's own check would miss it."""
+    common = headers.project.path / "second/common.h"
     times = common.stat()
     common.write_text("#define COMMON 7")
     os.utime(common, ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert core(project.scons("-j2")) == {"precompile": 4, "device": 4, "host": 4, "register": 2, "link": 2}
-    assert project.scons().nodes == []
+    assert core(headers.scons()) == {"precompile": 4, "device": 4, "host": 4, "register": 2, "link": 2}
+    assert headers.scons().nodes == []
 
 
-def test_a_changed_tool_reruns_the_stages_that_use_it(project, tmp_path):
-    real, cuda = toolchain().cuda, tmp_path / "cuda"
+@pytest.fixture(scope="module")
+def built_tools(tmp_path_factory):
+    """With a toolkit and a plugin of its own, which tests may change."""
+    folder = tmp_path_factory.mktemp("tools")
+    real, cuda = toolchain().cuda, folder / "cuda"
     (cuda / "bin").mkdir(parents=True)
     (cuda / "nvvm/libdevice").mkdir(parents=True)
     (cuda / "targets").symlink_to(f"{real.root}/targets")
@@ -183,28 +287,42 @@ def test_a_changed_tool_reruns_the_stages_that_use_it(project, tmp_path):
         wrapper = cuda / "bin" / os.path.basename(tool.path)
         wrapper.write_text(f'#!/bin/sh\nexec "{tool.path}" "$@"\n')
         wrapper.chmod(0o755)
-    shutil.copytree(ROOT / "offload", tmp_path / "plugin/offload")
-    variables = {"CUDA_HOME": cuda, "PYTHONPATH": tmp_path / "plugin"}
-    project.write({
+    shutil.copytree(ROOT / "offload", folder / "plugin/offload")
+    variables = {"CUDA_HOME": cuda, "PYTHONPATH": folder / "plugin"}
+    Project(folder / "project").write({
         "offload.toml": '[targets.app]\nkind = "program"\narchs = "sm_80"\nsources = ["a.cu"]\nlibs = ["mine"]\n'
         'lib_paths = ["lib"]',
         "a.cu": "__global__ void k() {}\nint main() {}",
         "lib/libmine.a": "INPUT(-lm)",
     })  # fmt: skip
-    everything = core(project.scons("-j2", env=variables))
+    return Built(folder, variables)
 
-    def after(path, addition):
-        with open(path, "ab") as file:
-            file.write(addition)
-        return core(project.scons("-j2", env=variables))
 
-    assert after(cuda / "bin/ptxas", b"# new\n") == {"reflect": 1, "assemble": 1}
-    assert after(cuda / "bin/fatbinary", b"# new\n") == {"fatbin": 1}
-    assert after(cuda / "nvvm/libdevice/libdevice.10.bc", bytes(4)) == {"device": 1, "reflect": 1}
-    assert after(project.path / "lib/libmine.a", b" INPUT(-lc)") == {"link": 1}
-    assert after(project.path / "lib/libmine.so", b"INPUT(-lm)") == {"link": 1}
-    assert after(tmp_path / "plugin/offload/runtime/include/__offload_prelude.h", b"//\n") == {"device": 1, "host": 1}
-    assert after(tmp_path / "plugin/offload/ir/reflect.py", b"# new\n") == everything
+@pytest.fixture
+def tools(built_tools):
+    return built_tools.restored()
+
+
+@pytest.mark.parametrize(
+    ("name", "addition", "stages"),
+    [
+        pytest.param("cuda/bin/ptxas", b"# new\n", {"reflect": 1, "assemble": 1}, id="ptxas"),
+        pytest.param("cuda/bin/fatbinary", b"# new\n", {"fatbin": 1}, id="fatbinary"),
+        pytest.param("cuda/nvvm/libdevice/libdevice.10.bc", bytes(4), {"device": 1, "reflect": 1}, id="libdevice"),
+        pytest.param("project/lib/libmine.a", b" INPUT(-lc)", {"link": 1}, id="a library"),
+        pytest.param("project/lib/libmine.so", b"INPUT(-lm)", {"link": 1}, id="a library that hides another"),
+        pytest.param(
+            "plugin/offload/runtime/include/__offload_prelude.h", b"//\n", {"device": 1, "host": 1}, id="the prelude"
+        ),
+    ],
+)
+def test_a_changed_tool_reruns_the_stages_that_use_it(tools, name, addition, stages):
+    assert core(tools.append(tools.folder / name, addition).scons()) == stages
+
+
+def test_a_changed_plugin_reruns_everything(tools):
+    module = max((tools.folder / "plugin/offload").glob("*/*.py"))
+    assert core(tools.append(module, b"# new\n").scons()) == core(tools.first)
 
 
 def test_a_generated_header_shadows_an_old_one_in_the_build_that_makes_it(project):
