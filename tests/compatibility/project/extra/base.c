@@ -1,0 +1,3 @@
+#include "mathlib.h"
+
+int base(void) { return IN_HEADER; }

@@ -1,0 +1,4 @@
+#include <stdio.h>
+
+int base(void);
+int main(void) { printf("%d\n", base()); }

@@ -1,0 +1,1 @@
+extern "C" __global__ void scale(int *x) { *x += __nvvm_reflect("FACTOR"); }

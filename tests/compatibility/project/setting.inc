@@ -1,0 +1,1 @@
+int from_setting() { return SETTING; }
