@@ -20,7 +20,10 @@ from offload.plan.products import plan_device_code
 from offload.plan.sources import Variant
 from offload.stages.copy import Copy
 
-_LAUNCHER = ("devices.c", "work.c", "support.c", "cuda_driver.c", "hsa_driver.c", "hsa_memory.c", "hsa_queue.c")
+_LAUNCHER = (
+    *("devices.c", "work.c", "support.c", "cuda_driver.c"),
+    *("hsa_driver.c", "hsa_copies.c", "hsa_queue.c", "hsa_memory.c", "hsa_session.c"),
+)
 # Added to a device pass. clang's driver would cut -g down to line directives in optimised code for NVIDIA, and anything
 # less than `standalone` leaves out the types that it expects another source to describe.
 DEBUG_FLAGS: Argv = ("-Xclang", "-debug-info-kind=standalone")
