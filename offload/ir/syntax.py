@@ -13,8 +13,16 @@ _ADDRESS_SPACE = re.compile(r" addrspace\(\d+\)|")
 
 
 class NotUnderstood(OffloadError):
-    def __init__(self, line: str) -> None:
-        super().__init__(f"this IR is of a form that we can't edit: {line[:200]}")
+    def __init__(self, line: str, purpose: str = "edit the code") -> None:
+        super().__init__(line, purpose)  # a worker's error is made again from these
+
+    def __str__(self) -> str:
+        line, purpose = self.args
+        return (
+            f"could not {purpose}, since this line of LLVM IR has a form that offload does not know:\n"
+            f"  {line.strip()[:400]}\n"
+            "This is a fault of offload. Please report it, with that line."
+        )
 
 
 class Group(NamedTuple):
