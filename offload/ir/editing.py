@@ -11,7 +11,7 @@ from functools import cached_property
 from offload.ir import syntax, text
 from offload.ir.names import demangle
 from offload.ir.syntax import NotUnderstood
-from offload.ir.text import NAME
+from offload.ir.text import NAME, UP_TO_GLOBAL
 
 LINKAGES = frozenset({
     *("private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"),
@@ -22,7 +22,9 @@ _ATTRIBUTE = re.compile(
     rf', (\w+ "[^"]*"|comdat(?:\(\${NAME}\))?|align \d+|(?:no_)?sanitize_\w+|![\w.]+ !\d+)(?=$|, | #\d+$)'
 )
 _ATTRIBUTES = re.compile(rf"(?:{_ATTRIBUTE.pattern})*( #\d+)?$")
-_FUNCTION = re.compile(rf"(?:define|declare) [^@]*(@{NAME})\(")
+_FUNCTION = re.compile(rf"(?:define|declare) {UP_TO_GLOBAL}(@{NAME})\(")
+_KERNEL = re.compile(r"[^@%]* (?:ptx|amdgpu|spir)_kernel ")
+_BEFORE_ATTRIBUTES = re.compile(r"(?: (?:local_)?unnamed_addr)?(?: addrspace\(\d+\))?(?: #\d+)?")
 _LABEL = re.compile(rf"({NAME}):")
 _STARTS_INSTRUCTION = re.compile(r"  [^ \]]|    #dbg_")
 _RESULT = re.compile(rf"(?:(%{NAME}) = )?(?:(?:tail|musttail|notail) )?([#\w]+)")
@@ -109,7 +111,7 @@ class Function:
 
     @property
     def is_kernel(self) -> bool:
-        return "_kernel " in self.header.partition("@")[0]
+        return bool(_KERNEL.match(self.header))
 
     @property
     def readable_name(self) -> str:
@@ -131,6 +133,13 @@ class Function:
         items, listed = self._parsed_header()
         listed[:] = [", ".join(parameters)]
         self.header = syntax.show(items) + " {"
+
+    def add_attributes(self, attributes: str) -> None:
+        """To a definition. Where its group has the same key, the group's value wins."""
+        items = self._parsed_header()[0]
+        before = _BEFORE_ATTRIBUTES.match(self.header, len(syntax.show(items[: items.index(self.name) + 2])))
+        assert before
+        self.header = f"{self.header[: before.end()]} {attributes}{self.header[before.end() :]}"
 
     @cached_property
     def blocks(self) -> list[Block]:

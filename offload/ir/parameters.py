@@ -9,7 +9,7 @@ from offload.ir import syntax, text
 from offload.ir.syntax import Group, Items
 from offload.ir.text import NAME
 
-_KERNEL = re.compile(rf"^define ([^@\n]*)(?:ptx|amdgpu)_kernel [^@\n]*@({NAME})(\(.*) \{{$", re.MULTILINE)
+_KERNEL = re.compile(rf"^define ([^@%\n]*)(?:ptx|amdgpu)_kernel [^@\n]*@({NAME})(\(.*) \{{$", re.MULTILINE)
 _STRUCT = re.compile(rf"^(%{NAME}) = type (.*)", re.MULTILINE)
 # Bit-fields bring integers of any width.
 _INTEGER_SIZES = {f"i{bits}": next(size for size in (1, 2, 4, 8) if bits <= 8 * size) for bits in range(1, 65)}

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable
 
 from offload.ir import llvm, text
+from offload.ir.calls import Call
 
 _LOCAL = (llvm.Linkage.internal, llvm.Linkage.private)
 _SHARED_MEMORY = "ptr addrspace(3)"
 _DERIVES_POINTER = re.compile(r"  %\S+ = (?:getelementptr|addrspacecast|bitcast|phi|select) ")
 _ONLY_READS = re.compile(r'  %\S+ = (?:load |icmp |(?:tail )?call [^@"]*@llvm\.nvvm\.ld[gu]\.)|    #dbg_')
-_COPIES = re.compile(r'  (?:tail )?call [^@"]*@llvm\.mem(?:cpy|move)[\w.]*\((.*?), ptr ')
+_COPIES = re.compile(r'  (?:tail )?call [^@"]*@llvm\.mem(?:cpy|move)\.')
 
 
 def kernels(module: llvm.Module, ir: str) -> list[str]:
     """`ir` is the module's text, before or after optimising: llvmlite does not give calling conventions."""
-    pattern = rf"\ndefine [^@\n]*(?:ptx|amdgpu)_kernel [^@\n]*@({text.NAME})\("
+    pattern = rf"\ndefine [^@%\n]*(?:ptx|amdgpu)_kernel [^@\n]*@({text.NAME})\("
     declared = set(map(text.plain_name, re.findall(pattern, ir)))
     return sorted(function.name for function in module.functions if function.name in declared)
 
@@ -112,8 +113,8 @@ def _may_write(lines: list[str], variable: str) -> bool:
                 if names[0] not in pointers:
                     pointers.add(names[0])
                     pending.append(names[0])
-            elif copy := _COPIES.match(line):
-                if pointer in text.references(copy[1]):
+            elif _COPIES.match(line):
+                if pointer in text.references(Call.parse(line).arguments[0]):
                     return True
             elif not _ONLY_READS.match(line):
                 return True

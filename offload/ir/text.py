@@ -9,9 +9,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 NAME = r'(?:[-\w$.]+|"[^"\n]*")'
+# All up to a line's next global. A type's name may hold an @, since a lambda's has its file's path.
+UP_TO_GLOBAL = r'[^@"\n]*(?:"[^"\n]*"[^@"\n]*)*'
+CALL = r"(?:(?:tail|musttail|notail) )?call"
+# A number without its type: a name, a literal, or a constant that is computed from an address.
+NUMBER = rf"(?:%{NAME}|[-+\w.]+|(?:add|sub|xor|trunc|ptrtoint|ptrtoaddr|bitcast|extractelement) [a-z ]*\(.*\))"
+REAL = r"(?:float|double|half|bfloat|fp128|x86_fp80|ppc_fp128)"
 _TOKEN = re.compile(rf'[@%]{NAME}|"[^"\n]*"|;.*')
 _PLAIN_REFERENCE = re.compile(r"[@%][-\w$.]+")
-_DEFINITION = re.compile(rf"^define [^@\n]*@({NAME})\(", re.MULTILINE)
+_DEFINITION = re.compile(rf"^define {UP_TO_GLOBAL}@({NAME})\(", re.MULTILINE)
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.MULTILINE)
 
 
