@@ -5,18 +5,28 @@ LLVM would fold such an operation away, and with it the store or the branch that
 
 import re
 
-from offload.ir import text
+from offload.ir import expect, syntax, text
 from offload.ir.names import is_device_library
-from offload.ir.text import NAME
+from offload.ir.text import CALL, NAME, NUMBER
 
+# An argument has attributes only where the source calls the intrinsic itself, and so means it.
+_ANY_TO_INTEGER = r"@llvm\.fpto[su]i\.sat\.i[\w.]+\(\w+ (?!noundef |nofpclass\()"
 _TO_INTEGER = re.compile(
-    rf"\n  (%{NAME}) = (?:tail )?call i(\d+) @llvm\.fpto([su])i\.sat\.[\w.]+"
-    r"\((\w+) ([^ \n]+)\)(?: #\d+)?(, !.*|)(?=\n)"
+    rf"\n  (%{NAME}) = {CALL} i(\d+) @llvm\.fpto([su])i\.sat\.[\w.]+\((\w+) ({NUMBER})\)(?: #\d+)?(, !.*|)(?=\n)"
 )
-_COUNTS_ZEROS = re.compile(r"(\n  %[^@\n]*@llvm\.ct[lt]z\.i\d+\([^,\n]*, i1 )true\)")
+_ANY_COUNT_OF_ZEROS = r"@llvm\.ct[lt]z\.i\d+\(.* true\b"
+_COUNTS_ZEROS = re.compile(r"(\n  %.*@llvm\.ct[lt]z\.i\d+\(.*, i1 (?:\w+ )*)true\)")
+_ANY_UNSIGNED_INDEX = r"getelementptr inbounds nuw (?!\().*, i64 \D"
+_UNSIGNED_INDEX = re.compile(rf"(\n  %{NAME} = getelementptr inbounds) nuw")
+_LINE = re.compile(r"\n.*")
+_ANY_BOOL = r" = load (?:volatile )?i8,.*!range.*\n.* = trunc [\w ]*\bi8 .* to i1\b"
 _LOADS_BOOL = re.compile(
-    rf"(\n  (%{NAME}) = load (?:volatile )?i8, .*), !range (!\d+)(.*\n  %{NAME} = )trunc (?:nuw )?i8 \2 to i1\b"
+    rf"(\n  (%{NAME}) = load (?:volatile )?i8, .*), !range (!\d+)"
+    rf"(.*\n  %{NAME} = )trunc (?:nuw |nsw )*i8 ({NUMBER}) to i1\b"
 )
+# Its byte goes to a temporary, and is read from there as any other bool.
+_ANY_ATOMIC_BOOL = r" = load atomic (?:volatile )?i8,.*!range"
+_LOADS_ATOMIC_BOOL = re.compile(r"(\n  %.*), !range (!\d+)")
 
 
 def convert_as_hardware(ir: str, is_amd: bool) -> str:
@@ -53,7 +63,7 @@ def convert_as_hardware(ir: str, is_amd: bool) -> str:
 
     if "i.sat." not in ir:
         return ir
-    edited = _TO_INTEGER.sub(convert, ir)
+    edited = expect.substitute(ir, _ANY_TO_INTEGER, _TO_INTEGER, convert, "define a conversion to an integer")
     declared = set(re.findall(rf"\ndeclare [^@\n]*(@{NAME})\(", ir))
     return edited + "".join(sorted(each for each in declarations if text.references(each)[0] not in declared))
 
@@ -75,19 +85,45 @@ def count_zeros_of_zero(ir: str) -> str:
     def define(match: re.Match[str]) -> str:
         return match[0] if is_device_library(text.function_at(ir, match.start() + 1).name) else f"{match[1]}false)"
 
-    return _COUNTS_ZEROS.sub(define, ir) if "@llvm.ct" in ir else ir
+    return expect.substitute(ir, _ANY_COUNT_OF_ZEROS, _COUNTS_ZEROS, define, "define a count of zero's bits")
 
 
 def allow_negative_indices(ir: str) -> str:
     """In `p[i - pitch]` with a `size_t` pitch, a negative index is a huge unsigned one. LLVM proves the flag again."""
-    return re.sub(rf"(\n  %{NAME} = getelementptr inbounds) nuw(?= .*, i64 [%-])", r"\1", ir)
+
+    def in_constants(line: re.Match[str]) -> str:
+        return syntax.show(_with_signed_indices(syntax.parse(line[0]))) if " nuw (" in line[0] else line[0]
+
+    purpose = "allow a negative index"
+    ir = expect.substitute(ir, _ANY_UNSIGNED_INDEX, _UNSIGNED_INDEX, lambda match: match[1], purpose)
+    return expect.substitute(ir, r", i64 -\d+\)", _LINE, in_constants, purpose)
+
+
+def _with_signed_indices(items: syntax.Items) -> syntax.Items:
+    edited: syntax.Items = []
+    for item in items:
+        if isinstance(item, syntax.Group):
+            is_unsigned = edited[-4:] == ["inbounds", " ", "nuw", " "]
+            if is_unsigned and syntax.show(syntax.fields(item.items)[-1]).startswith("i64 -"):
+                del edited[-2:]
+            item = item._replace(items=_with_signed_indices(item.items))
+        edited.append(item)
+    return edited
 
 
 def read_any_byte_as_bool(ir: str) -> str:
     """A bool is true if any bit is set, as after `cudaMemset(flags, 0xff, size)`."""
     ranges = set(re.findall(r"\n(!\d+) = !\{i8 0, i8 2\}", ir))
+    if not ranges:
+        return ir
 
     def compare(match: re.Match[str]) -> str:
-        return f"{match[1]}{match[4]}icmp ne i8 {match[2]}, 0" if match[3] in ranges else match[0]
+        load, byte, node, between, truncated = match.groups()
+        return f"{load}{between}icmp ne i8 {byte}, 0" if node in ranges and truncated == byte else match[0]
 
-    return _LOADS_BOOL.sub(compare, ir) if ranges else ir
+    def widen(match: re.Match[str]) -> str:
+        return match[1] if match[2] in ranges else match[0]
+
+    purpose = "read any byte as a bool"
+    ir = expect.substitute(ir, _ANY_BOOL, _LOADS_BOOL, compare, purpose)
+    return expect.substitute(ir, _ANY_ATOMIC_BOOL, _LOADS_ATOMIC_BOOL, widen, purpose)

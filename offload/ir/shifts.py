@@ -6,11 +6,13 @@ LLVM would fold it away with all that uses it, and AMD's hardware would take the
 import re
 from collections.abc import Iterator
 
-from offload.ir import text
+from offload.ir import expect, text
 from offload.ir.names import is_device_library
-from offload.ir.text import NAME
+from offload.ir.text import NAME, NUMBER
 
-_SHIFT = re.compile(rf"\n  (%{NAME}) = (shl|lshr|ashr) i(32|64) ([^,\n]+), (%{NAME}|-?\d+)(, !.*|)(?=\n)")
+# Only a library's shifts have flags, and nvcc has no instruction for vectors or for other widths.
+_ANY_SHIFT = r" = (?:shl|lshr|ashr) (?!nuw |nsw |exact |<|i(?!32 |64 )\d)"
+_SHIFT = re.compile(rf"\n  (%{NAME}) = (shl|lshr|ashr) i(32|64) ({NUMBER}), ({NUMBER})(, !.*|)(?=\n)")
 _EITHER = re.compile(rf" = or i(?:32|64) (%{NAME}), (%{NAME})")
 _PURE = re.compile(
     rf"\n  (%{NAME}) = ((?:load|getelementptr|[sz]ext|trunc|add|sub|mul|and|xor|[su]rem) [^!\n]*?)(?:, !.*)?(?=\n)"
@@ -28,9 +30,8 @@ def define_wide_shifts(ir: str) -> str:
 
 
 def _defined(body: str) -> str:
-    shifts = {
-        each[1]: each for each in _SHIFT.finditer(body) if not (each[5].isdigit() and int(each[5]) < int(each[3]))
-    }
+    found = expect.matches(body, _ANY_SHIFT, _SHIFT, "define a shift by its type's width or more")
+    shifts = {each[1]: each for each in found if not (each[5].isdigit() and int(each[5]) < int(each[3]))}
     if not shifts:
         return body
     rotating = set(_halves_of_rotations(body, shifts))

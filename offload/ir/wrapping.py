@@ -5,10 +5,11 @@ These edit optimised IR, so the optimiser loses nothing.
 
 import re
 
-from offload.ir import text
+from offload.ir import expect, text
 from offload.ir.text import NAME
 
 _WIDENED = re.compile(rf"\n  (%{NAME}) = sext i(?:16|32) (%{NAME}) to i(?:32|64)\b")
+_ANY_PRODUCT = r" = (?:mul|shl) (?:[a-z]+ )*nsw "
 _PRODUCT = re.compile(rf"(\n  (%{NAME}) = (?:mul|shl)(?: nuw)?) nsw\b")
 _INDEXING = re.compile(rf"\n  %{NAME} = getelementptr .*")
 
@@ -23,7 +24,7 @@ def keep_edges(ir: str) -> str:
 
 def _wrap_products(body: str) -> str:
     """A product of ints that overflows, as in a hash, wraps before it is widened. An index may use `mul.wide`."""
-    products = {match[2] for match in _PRODUCT.finditer(body)}
+    products = {match[2] for match in expect.matches(body, _ANY_PRODUCT, _PRODUCT, "let a product wrap")}
     widened = {result: operand for result, operand in _WIDENED.findall(body) if operand in products}
     if not widened:
         return body
