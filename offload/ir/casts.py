@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from offload.ir import syntax, text
+from offload.ir import expect, syntax, text
 from offload.ir.editing import Variable
 from offload.ir.parameters import Layouts
 from offload.ir.text import NAME
@@ -62,11 +62,22 @@ def align_to_types(ir: str) -> str:
         pieces += [ir[end : access.span[0]], str(alignment)]
         end = access.span[1]
     ir = _TAGS.sub("", "".join(pieces) + ir[end:])
+    expect.none_left(ir, "!tbaa", "remove a type-based alias tag")
+    return _with_aligned_variables(ir, roots) if roots else ir
 
-    def align_variable(line: re.Match[str]) -> str:
-        return f"{line[1]}{max(int(line[3]), roots.get(line[2], 0))}"
 
-    return re.sub(rf"(\n(@{NAME}) = .*, align )(\d+)", align_variable, ir) if roots else ir
+def _with_aligned_variables(ir: str, alignments: dict[str, int]) -> str:
+    aligned = set()
+
+    def align(line: re.Match[str]) -> str:
+        aligned.add(line[2])
+        return f"{line[1]}{max(int(line[3]), alignments.get(line[2], 0))}"
+
+    edited = re.sub(rf"(\n(@{NAME}) = .*, align )(\d+)", align, ir)
+    lines = {f"@{name}": line for name, line in text.variables(ir).items() if f"@{name}" in alignments}
+    defined = (name for name, line in lines.items() if not text.is_declaration(line) and " alias " not in line)
+    expect.all_edited(ir, defined, aligned, "align a variable that is read through a cast")
+    return edited
 
 
 def _raised(accesses: list[_Access], addresses: "_Addresses") -> Iterator[tuple[_Access, int]]:

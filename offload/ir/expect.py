@@ -34,6 +34,10 @@ def matches(ir: str, loose: str, exact: re.Pattern[str], purpose: str) -> Iterat
         yield match
 
 
+def check(ir: str, loose: str, exact: re.Pattern[str], purpose: str) -> None:
+    list(matches(ir, loose, exact, purpose))
+
+
 def substitute(ir: str, loose: str, exact: re.Pattern[str], edit: Callable[[re.Match[str]], str], purpose: str) -> str:
     pieces, end = [], 0
     for match in matches(ir, loose, exact, purpose):

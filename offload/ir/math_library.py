@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from offload.ir import llvm, syntax, text
-from offload.ir.editing import Function, Module
+from offload.ir import expect, llvm, syntax, text
+from offload.ir.editing import Function, Module, result_and_opcode
 from offload.ir.names import is_device_library
-from offload.ir.text import NAME
+from offload.ir.text import NAME, REAL
 
 # The types of a result, or of two, and then of the arguments. T is the floating-point type.
 _SIGNATURES = {
@@ -34,11 +34,15 @@ _NATIVE_ON_AMD = re.compile(r"@llvm\.(?:(?:exp|log)\d*\.(?:v\d+)?f(?:16|32)$|lde
 _SUFFIXES = {"float": "f32", "double": "f64", "half": "f16", "bfloat": "bf16"}
 
 _NAMES = "|".join(_SIGNATURES)
+# Debug information and attributes may come before the result's type.
 _DECLARATION = re.compile(
-    rf"\ndeclare [\w ]*?(\{{[^@\n]*\}}|<[^@\n]*>|\w+) (@llvm\.({_NAMES})\.[\w.]+|@({_NAMES})f?)(\(.*)"
+    rf"\ndeclare(?: [^@\n]*?)?? (\{{[^@\n]*\}}|<[^@\n]*>|\w+) (@llvm\.({_NAMES})\.[\w.]+|@({_NAMES})f?)(\(.*)"
 )
+# A C function that is missed is reported as undefined, but the back end may get an intrinsic roughly right.
+_ANY_INTRINSIC = rf"\ndeclare .*@llvm\.(?:{_NAMES})\."
 _VALUE_TYPE = re.compile(r"<\d+ x \w+>|\w+")
-_REMAINDER = re.compile(rf"(%{NAME}) = frem ((?:\w+ )*?)((?:<\d+ x )?(?:float|double|half|bfloat)>?) (.*)", re.DOTALL)
+_REMAINDER = re.compile(rf"(%{NAME}) = frem ((?:\w+ )*?)((?:<\d+ x )?{REAL}>?) (.*)", re.DOTALL)
+_PURPOSE = "call the vendor's math library"
 # Someone who writes this in IR asks for the hardware's own instruction.
 _APPROXIMATE = re.compile(r"call (?:\w+ )*(?:afn|fast) (?:\w+ )*float @llvm\.(?:sin|cos|tanh)\.f32")
 
@@ -83,6 +87,7 @@ def supply(ir: str, library: Library) -> str:
 
 def _declared(ir: str, library: Library) -> Iterator[tuple[str, _Wanted]]:
     """Those of the right shape. Any other is left to be reported as undefined, or by the back end."""
+    expect.check(ir, _ANY_INTRINSIC, _DECLARATION, _PURPOSE)
     for result, name, intrinsic, c_name, rest in _DECLARATION.findall(ir):
         group = syntax.parse(rest)[0]
         assert isinstance(group, syntax.Group)
@@ -100,8 +105,12 @@ def _element(value_type: str) -> str:
 
 
 def _redirected(instruction: str, names: dict[str, str], wrappers: dict[str, _Wanted]) -> str:
-    if " = frem " in instruction and (match := _REMAINDER.match(instruction)):
+    if " = frem " in instruction and result_and_opcode(instruction)[1] == "frem":
+        if not (match := _REMAINDER.match(instruction)):
+            raise syntax.NotUnderstood(instruction, _PURPOSE)
         result, flags, value_type, rest = match.groups()
+        if _element(value_type) not in _SUFFIXES:
+            return instruction
         left, right, *metadata = map(syntax.show, syntax.fields(syntax.parse(rest)))
         name = "@__offload_frem_" + "".join(re.findall(r"\w+", value_type))
         wrappers[name] = _Wanted("fmod", [value_type], [value_type] * 2)

@@ -4,21 +4,20 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from offload.ir import llvm, text
+from offload.ir import expect, llvm, text
 from offload.ir.names import demangle
-from offload.ir.text import NAME
+from offload.ir.text import CALL, NAME, UP_TO_GLOBAL
 from offload.model import OffloadError
 
-_CALL = r"(?:(?:tail|musttail|notail) )?call"
-_QUERY = re.compile(
-    rf'\n  (%{NAME}) = {_CALL} [^@"\n]*@(?:__nvvm_reflect|__nvvm_reflect_ocl|llvm\.nvvm\.reflect)\((.*)',
-)
+_ASKS = r"@(?:__nvvm_reflect|__nvvm_reflect_ocl|llvm\.nvvm\.reflect)\("
+_QUERY = re.compile(rf'\n  (%{NAME}) = {CALL} [^@"\n]*{_ASKS}(.*)')
 # What may stand between a string and its query. The intrinsic is CUDA 6.5's; LLVM's parser may rewrite it as a cast.
 _CONVERSION = re.compile(
-    rf'addrspacecast |bitcast |getelementptr |{_CALL} [^@"\n]*@llvm\.nvvm\.ptr\.\w+\.to\.gen[\w.]*'
+    rf'addrspacecast |bitcast |getelementptr |{CALL} [^@"\n]*@llvm\.nvvm\.ptr\.\w+\.to\.gen[\w.]*'
 )
 _STRING = re.compile(r'[^"]*\bconstant \[\d+ x i8\] (?:c"([^"]*)"|zeroinitializer)')
 _CONSTANT = re.compile(r"\n@(__oclc_\w+) = external [^\"\n]*constant (i\d+).*")
+_VERSION = re.compile(r'\n!\d+ = (?:distinct )?!\{i32 \d+, !"amdhsa_code_object_version", i\d+ (\d+)')
 
 
 class Answered(NamedTuple):
@@ -30,7 +29,7 @@ class Answered(NamedTuple):
 
 def answer(ir: str, values: Mapping[str, int], constants: Mapping[str, int]) -> Answered:
     # llvmlite finds a function by its name, and AMD's libraries have some with none.
-    if numbers := re.findall(r"\ndefine [^@\n]*@(\d+)\(", ir):
+    if numbers := re.findall(rf"\ndefine {UP_TO_GLOBAL}@(\d+)\(", ir):
         ir = text.renamed(ir, {f"@{number}": f"@__unnamed_function_{number}" for number in numbers})
     askers: set[str] = set()
     unknown: dict[str, str] = {}
@@ -55,11 +54,13 @@ def answer(ir: str, values: Mapping[str, int], constants: Mapping[str, int]) -> 
             return line[0]
         return f"\n@{line[1]} = internal unnamed_addr addrspace(4) constant {line[2]} {constants[line[1]]}"
 
-    answered = _QUERY.sub(answer_query, ir) if "reflect" in ir else ir
+    answered = ir
+    if "reflect" in ir:  # LLVM would answer 0 to a query that is left
+        answered = expect.substitute(ir, rf"\n  {UP_TO_GLOBAL}{_ASKS}", _QUERY, answer_query, "answer __nvvm_reflect")
     readers: set[str] = set()
     if constants:
         # A flag may have changed the code object's version, and the device libraries must agree with it.
-        if version := re.search(r'\n!\d+ = !\{i32 1, !"amdhsa_code_object_version", i32 (\d+)', ir):
+        for version in expect.matches(ir, '!"amdhsa_code_object_version"', _VERSION, "read the code object's version"):
             constants = {**constants, "__oclc_ABI_version": int(version[1])}
         answered = _CONSTANT.sub(define_constant, answered)
         loads = re.finditer(r'\n  [^"\n]*@__oclc_', answered)
@@ -116,4 +117,4 @@ def _replace_calls(ir: str, results: Mapping[str, str]) -> tuple[str, set[str]]:
         callers.add(text.plain_name(text.function_at(ir, call.start() + 1).name))
         return f"\n  {call[1]} = add {result}, 0"
 
-    return re.sub(rf'\n  (%{NAME}) = {_CALL} [^@%"\n]*@({NAME})\(.*', replace, ir), callers
+    return re.sub(rf'\n  (%{NAME}) = {CALL} [^@%"\n]*@({NAME})\(.*', replace, ir), callers
