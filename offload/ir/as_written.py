@@ -16,7 +16,7 @@ _TO_INTEGER = re.compile(
 )
 _ANY_COUNT_OF_ZEROS = r"@llvm\.ct[lt]z\.i\d+\(.* true\b"
 _COUNTS_ZEROS = re.compile(r"(\n  %.*@llvm\.ct[lt]z\.i\d+\(.*, i1 (?:\w+ )*)true\)")
-_ANY_UNSIGNED_INDEX = r"getelementptr inbounds nuw (?!\().*, i64 \D"
+_ANY_UNSIGNED_INDEX = r" = getelementptr inbounds nuw .*, i64 \D"
 _UNSIGNED_INDEX = re.compile(rf"(\n  %{NAME} = getelementptr inbounds) nuw")
 _LINE = re.compile(r"\n.*")
 _ANY_BOOL = r" = load (?:volatile )?i8,.*!range.*\n.* = trunc [\w ]*\bi8 .* to i1\b"

@@ -11,7 +11,7 @@ IMPURE = re.compile(
     r"|%(clock|globaltimer|smid|warpid|pm\d)"
     r"|\.cc\b|\b(addc|subc|madc)\."  # the carry flag
 )
-_ANY_NOT_VOLATILE = r' asm (?!sideeffect )(?:\w+ )*"'
+_ANY_NOT_VOLATILE = r' asm (?<!\nmodule asm )(?!sideeffect )(?:\w+ )*"'
 _NOT_VOLATILE = re.compile(
     rf"(\n  (?:%{NAME} = )?(?:{CALL}|invoke|callbr) {UP_TO_GLOBAL} asm )"
     r'((?:\w+ )*"([^"]*)", "[^"]*"\(.*?\))(?: #\d+)?(?=, !|\n| \[ ")'

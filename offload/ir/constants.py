@@ -18,7 +18,9 @@ _DIRECT_USE = re.compile(
     rf"ptr addrspace\(4\)(?<!addrspacecast \(ptr addrspace\(4\)) (?:\w+ |\w+\(\d+\) )*(@{text.NAME})"
 )
 _ANY_DEBUG_SPACE = r"!DIGlobalVariableExpression\(.*\(DW_OP_constu, 4, DW_OP_swap"
-_DEBUG_SPACE = re.compile(r"(\n(!\d+) = (?:distinct )?!DIGlobalVariableExpression\(.*\(DW_OP_constu, )4(?=, DW_OP_swap)")
+_DEBUG_SPACE = re.compile(
+    r"(\n(!\d+) = (?:distinct )?!DIGlobalVariableExpression\(.*\(DW_OP_constu, )4(?=, DW_OP_swap)"
+)
 _DWARF_GLOBAL = 5  # NVIDIA's number for that memory
 _ENTRY = re.compile(rf"\n@\"?\.offloading\.entry\.[^{{\n]*\{{[^@\n]*(@{text.NAME}), ptr (@{text.NAME})")
 HOLDER = "__offload_named_by_host"

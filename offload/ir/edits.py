@@ -40,7 +40,7 @@ def approximate_division(ir: str) -> str:
 
 
 def approximate_sqrt(ir: str) -> str:
-    loose = r"\n  .*@llvm\.sqrt\.f32\("
+    loose = r"@llvm\.sqrt\.f32\((?!float\))"  # not its declaration
     return expect.substitute(ir, loose, _SQRT, lambda m: f"{m[1]} afn{m[2]}", "make a square root approximate")
 
 

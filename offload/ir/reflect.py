@@ -12,9 +12,7 @@ from offload.model import OffloadError
 _ASKS = r"@(?:__nvvm_reflect|__nvvm_reflect_ocl|llvm\.nvvm\.reflect)\("
 _QUERY = re.compile(rf'\n  (%{NAME}) = {CALL} [^@"\n]*{_ASKS}(.*)')
 # What may stand between a string and its query. The intrinsic is CUDA 6.5's; LLVM's parser may rewrite it as a cast.
-_CONVERSION = re.compile(
-    rf'addrspacecast |bitcast |getelementptr |{CALL} [^@"\n]*@llvm\.nvvm\.ptr\.\w+\.to\.gen[\w.]*'
-)
+_CONVERSION = re.compile(rf'addrspacecast |bitcast |getelementptr |{CALL} [^@"\n]*@llvm\.nvvm\.ptr\.\w+\.to\.gen[\w.]*')
 _STRING = re.compile(r'[^"]*\bconstant \[\d+ x i8\] (?:c"([^"]*)"|zeroinitializer)')
 _CONSTANT = re.compile(r"\n@(__oclc_\w+) = external [^\"\n]*constant (i\d+).*")
 _VERSION = re.compile(r'\n!\d+ = (?:distinct )?!\{i32 \d+, !"amdhsa_code_object_version", i\d+ (\d+)')
