@@ -37,7 +37,7 @@ def test_the_architecture_grammar(spellings, arch):
 @given(st.permutations(["sm_80", "compute_80", "9.0", "120a-real", "gfx90a", "gfx1100"]), st.sampled_from(";, "))
 def test_neither_order_nor_separator_changes_a_plan(words, separator):
     def plan(text):
-        return {name: step._replace(witnesses=()) for name, step in steps_of(program(archs=text)).items()}
+        return steps_of(program(archs=text))
 
     assert plan(repr(separator.join(words))) == plan('["80", "sm_90", "sm_120a", "gfx1100", "gfx90a"]')
 
