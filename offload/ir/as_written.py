@@ -4,6 +4,8 @@ LLVM would fold such an operation away, and with it the store or the branch that
 """
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from offload.ir import expect, syntax, text
 from offload.ir.names import is_device_library
@@ -29,11 +31,19 @@ _ANY_ATOMIC_BOOL = r" = load atomic (?:volatile )?i8,.*!range"
 _LOADS_ATOMIC_BOOL = re.compile(r"(\n  %.*), !range (!\d+)")
 
 
-def convert_as_hardware(ir: str, is_amd: bool) -> str:
+class Conversion(NamedTuple):
+    """A GPU's own way from a float to an integer."""
+
+    intrinsic: str
+    differs_on_nan: bool = False  # it gives zero where NVIDIA's sets the top bit
+
+
+def convert_as_hardware(ir: str, conversion: Callable[[str, bool, int], Conversion]) -> str:
     """A float out of an integer's range gives the nearest limit, and a narrow integer takes the low bits of an int.
 
     clang is told to saturate, since it would otherwise drop a constant's value itself. That is slower than the
-    hardware's way, and not the same for narrow integers or for NaN.
+    hardware's way, and not the same for narrow integers or for NaN. `conversion` takes the floating-point type, and
+    whether the integer is signed, and its bits.
     """
     declarations = set()
 
@@ -42,15 +52,12 @@ def convert_as_hardware(ir: str, is_amd: bool) -> str:
         wide = max(int(bits), 32)
         if wide not in (32, 64) or real not in ("float", "double"):
             return f"\n  {result} = fpto{sign}i {real} {value} to i{bits}{metadata}"
-        if is_amd:
-            callee = f"@llvm.fpto{sign}i.sat.i{wide}.{'f32' if real == 'float' else 'f64'}"
-        else:
-            callee = f"@llvm.nvvm.{real[0]}2{sign.strip('s')}{'i' if wide == 32 else 'll'}.rz"
+        callee, differs_on_nan = conversion(real, sign == "s", wide)
         declarations.add(f"declare i{wide} {callee}({real})\n")
         call = f"call i{wide} {callee}({real} {value}){metadata}"
         whole = result if wide == int(bits) else "%offload.whole." + result[1:]
         lines = [f"{whole} = {call}"]
-        if is_amd and (wide == 64 or real == "double"):  # where NVIDIA makes the top bit of a NaN, and not zero
+        if differs_on_nan:
             number, is_nan = "%offload.number." + result[1:], "%offload.is_nan." + result[1:]
             lines = [
                 f"{number} = {call}",

@@ -5,9 +5,11 @@ roughly right. Each becomes a call to a small function, written here, which call
 """
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from offload.ir import expect, llvm, syntax, text
 from offload.ir.editing import Function, Module, result_and_opcode
@@ -27,11 +29,7 @@ _SIGNATURES = {
     "sincos": "T T: T",
 }  # fmt: skip
 _SAME_AS = {"lrint": "llrint", "lround": "llround", "scalbln": "ldexp", "scalbn": "ldexp"}
-# What nvcc's --use_fast_math replaces, in single precision.
-_FAST_ON_NVIDIA = ("cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "sincos", "tan", "tanh")
-# AMD's back end has these in full, and AMD's library is built on them.
-_NATIVE_ON_AMD = re.compile(r"@llvm\.(?:(?:exp|log)\d*\.(?:v\d+)?f(?:16|32)$|ldexp|frexp|ll?r(?:int|ound))")
-_SUFFIXES = {"float": "f32", "double": "f64", "half": "f16", "bfloat": "bf16"}
+SUFFIXES = {"float": "f32", "double": "f64", "half": "f16", "bfloat": "bf16"}
 
 _NAMES = "|".join(_SIGNATURES)
 # Debug information and attributes may come before the result's type.
@@ -47,18 +45,21 @@ _PURPOSE = "call the vendor's math library"
 _APPROXIMATE = re.compile(r"call (?:\w+ )*(?:afn|fast) (?:\w+ )*float @llvm\.(?:sin|cos|tanh)\.f32")
 
 
-class Library(NamedTuple):
-    files: Sequence[str]
-    is_amd: bool
-    fast: bool
+@dataclass
+class Library(ABC):
+    """A vendor's math library, as bitcode."""
 
-    def symbol(self, operation: str, real: str) -> str:
-        operation = _SAME_AS.get(operation, operation)
-        if self.is_amd:
-            return f"@__ocml_{'pown' if operation == 'powi' else operation}_{_SUFFIXES[real]}"
-        if real == "double":
-            return f"@__nv_{operation}"
-        return f"@__nv_{'fast_' if self.fast and operation in _FAST_ON_NVIDIA else ''}{operation}f"
+    files: Sequence[str]
+    fast: bool
+    stack_space: ClassVar[int] = 0
+    void_operations: ClassVar[tuple[str, ...]] = ()  # write their first result to memory too
+
+    @abstractmethod
+    def symbol(self, operation: str, real: str) -> str: ...
+
+    def is_native(self, intrinsic: str) -> bool:
+        """Whether the back end has it in full."""
+        return False
 
 
 class _Wanted(NamedTuple):
@@ -96,7 +97,7 @@ def _declared(ir: str, library: Library) -> Iterator[tuple[str, _Wanted]]:
         real = _element(parameters[0])
         results, arguments = (part.replace("T", real).split() for part in _SIGNATURES[wanted.operation].split(":"))
         is_as_in_c = wanted.results == results[:1] and parameters == arguments + ["ptr"] * len(results[1:])
-        if real in _SUFFIXES and (intrinsic or is_as_in_c) and not (library.is_amd and _NATIVE_ON_AMD.match(name)):
+        if real in SUFFIXES and (intrinsic or is_as_in_c) and not library.is_native(name):
             yield name, wanted
 
 
@@ -109,7 +110,7 @@ def _redirected(instruction: str, names: dict[str, str], wrappers: dict[str, _Wa
         if not (match := _REMAINDER.match(instruction)):
             raise syntax.NotUnderstood(instruction, _PURPOSE)
         result, flags, value_type, rest = match.groups()
-        if _element(value_type) not in _SUFFIXES:
+        if _element(value_type) not in SUFFIXES:
             return instruction
         left, right, *metadata = map(syntax.show, syntax.fields(syntax.parse(rest)))
         name = "@__offload_frem_" + "".join(re.findall(r"\w+", value_type))
@@ -174,12 +175,12 @@ class _Wrapper:
             (to, self._converted(value, kind, to))
             for (kind, value), to in zip(arguments, self._signature(1), strict=True)
         ]
-        # libdevice's sincos alone returns nothing, and writes both.
-        in_memory = results if self._wanted.operation == "sincos" and not self._library.is_amd else results[1:]
-        space = "addrspace(5)" if self._library.is_amd else "addrspace(0)"
+        operation = _SAME_AS.get(self._wanted.operation, self._wanted.operation)
+        in_memory = results if operation in self._library.void_operations else results[1:]
+        space = f"addrspace({self._library.stack_space})"
         slots = [self._emit(f"alloca {kind}, {space}") for kind in in_memory]
         passed += [(f"ptr {space}", slot) for slot in slots]
-        symbol = self._library.symbol(self._wanted.operation, self._real)
+        symbol = self._library.symbol(operation, self._real)
         values = self._call("void" if len(slots) == len(results) else results[0], symbol, passed)
         values += [self._emit(f"load {kind}, ptr {space} {slot}") for kind, slot in zip(in_memory, slots, strict=True)]
         wanted = [*map(_element, self._wanted.results), *results[len(self._wanted.results) :]]
@@ -196,7 +197,7 @@ class _Wrapper:
     def _converted(self, value: str, kind: str, to: str) -> str:
         if kind == to:
             return value
-        if kind in _SUFFIXES:
+        if kind in SUFFIXES:
             return self._emit(f"{'fpext' if to == 'float' else 'fptrunc'} {kind} {value} to {to}")
         bits = int(to[1:])
         if int(kind[1:]) < bits:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from offload.gpus.rules import Arch
 from offload.ir.names import demangle
 from offload.ir.parameters import Definition, Layouts, kernel_definitions
 from offload.kernels.c_types import Record, Type, difference, size_of
@@ -155,8 +156,7 @@ def _check_against_ir(place: str, kernel: Kernel, definition: Definition, layout
 
 
 def _agreed(target: str, by_arch: Mapping[str, _Found], required: set[str]) -> Kernel:
-    # NVIDIA first: only its IR has the alignment of every struct.
-    found = sorted(by_arch.values(), key=lambda each: (not each.arch.startswith("sm_"), each.arch))
+    found = sorted(by_arch.values(), key=lambda each: (not Arch(each.arch).rules.aligns_every_parameter, each.arch))
     first = found[0]
     if missing := sorted(required - by_arch.keys()):
         raise OffloadError(

@@ -26,6 +26,8 @@ from offload.ir import (
 )
 from offload.ir.editing import Function
 from offload.ir.syntax import NotUnderstood
+from offload.vendors.cuda.back_end import Libdevice
+from offload.vendors.cuda.dialect import conversion
 
 SOURCE = Path(__file__).with_name("sources") / "unusual_forms.cu"
 ADDRESS = "ptrtoint (ptr getelementptr (i8, ptr @table, i64 8) to i64)"
@@ -53,11 +55,11 @@ def printed(ir):
 
 
 def convert(ir):
-    return as_written.convert_as_hardware(ir, is_amd=False)
+    return as_written.convert_as_hardware(ir, conversion)
 
 
 def supply_math(ir):
-    return math_library.supply(ir, math_library.Library([], is_amd=False, fast=False))
+    return math_library.supply(ir, Libdevice([], fast=False))
 
 
 def answer(ir):

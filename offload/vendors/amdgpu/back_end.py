@@ -1,7 +1,22 @@
 """What `reflect` does for AMD alone."""
 
+import re
+
 from offload.clang.lowering import BackEnd
 from offload.ir import as_written, llvm, math_library
+
+# The library itself is built on these.
+_NATIVE = re.compile(r"@llvm\.(?:(?:exp|log)\d*\.(?:v\d+)?f(?:16|32)$|ldexp|frexp|ll?r(?:int|ound))")
+
+
+class Ocml(math_library.Library):
+    stack_space = 5
+
+    def symbol(self, operation: str, real: str) -> str:
+        return f"@__ocml_{'pown' if operation == 'powi' else operation}_{math_library.SUFFIXES[real]}"
+
+    def is_native(self, intrinsic: str) -> bool:
+        return bool(_NATIVE.match(intrinsic))
 
 
 class Amdgcn(BackEnd):
@@ -9,7 +24,7 @@ class Amdgcn(BackEnd):
 
     @property
     def math(self) -> math_library.Library:
-        return math_library.Library(self.job.libraries, is_amd=True, fast=self.job.fast_math)
+        return Ocml(self.job.libraries, self.job.fast_math)
 
     def finished(self, module: llvm.Module, ir: str) -> str:
         return as_written.convert_plainly_on_amd(ir) if self.job.opt else ir

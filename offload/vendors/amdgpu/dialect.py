@@ -7,6 +7,11 @@ from offload.ir import as_written, constants, shifts
 from offload.vendors.amdgpu.readings import Reading, compile_for_amd
 
 
+def conversion(real: str, is_signed: bool, bits: int) -> as_written.Conversion:
+    intrinsic = f"@llvm.fpto{'s' if is_signed else 'u'}i.sat.i{bits}.{'f32' if real == 'float' else 'f64'}"
+    return as_written.Conversion(intrinsic, differs_on_nan=bits == 64 or real == "double")
+
+
 class Hip(Dialect):
     def read(self, attempts: Attempts, job: Pass, run: Run, output: str) -> None:
         if not job.as_cuda:
@@ -15,7 +20,7 @@ class Hip(Dialect):
         return compile_for_amd(attempts, Reading(attempts.header_reading), job, run, output)
 
     def edit_device_ir(self, ir: str, job: Pass) -> str:
-        ir = as_written.convert_as_hardware(constants.drop_private_copies(ir), is_amd=True)
+        ir = as_written.convert_as_hardware(constants.drop_private_copies(ir), conversion)
         return shifts.define_wide_shifts(ir) if job.as_cuda else ir
 
 

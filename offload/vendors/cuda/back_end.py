@@ -6,6 +6,18 @@ from offload.ir.names import demangle
 from offload.ir.tuning import addresses, unrolling
 from offload.model import OffloadError
 
+# What nvcc's --use_fast_math replaces, in single precision.
+_FAST = ("cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "sincos", "tan", "tanh")
+
+
+class Libdevice(math_library.Library):
+    void_operations = ("sincos",)
+
+    def symbol(self, operation: str, real: str) -> str:
+        if real == "double":
+            return f"@__nv_{operation}"
+        return f"@__nv_{'fast_' if self.fast and operation in _FAST else ''}{operation}f"
+
 
 class Nvptx(BackEnd):
     provided_symbols = frozenset(
@@ -19,7 +31,7 @@ class Nvptx(BackEnd):
 
     @property
     def math(self) -> math_library.Library:
-        return math_library.Library(self.job.libraries, is_amd=False, fast=self.job.fast_math)
+        return Libdevice(self.job.libraries, self.job.fast_math)
 
     def prepared(self, ir: str) -> str:
         ir = assembly.as_volatile_where_impure(edits.resolve_aliases(ir))
