@@ -13,19 +13,19 @@ __global__ void add_weights() {
 int main() {
   example::require_gpu();
   const int values[4] = {1, 2, 3, 4};
-  MUST(GPU(MemcpyToSymbol)(weights, values, sizeof values));
+  MUST(cudaMemcpyToSymbol(weights, values, sizeof values));
 
   add_weights<<<2, 4>>>();
   example::wait_for_kernels();
 
   int sum = 0;
-  MUST(GPU(MemcpyFromSymbol)(&sum, total, sizeof sum));
+  MUST(cudaMemcpyFromSymbol(&sum, total, sizeof sum));
   EXPECT(sum == 100 + 2 * (1 + 2 + 3 + 4));
 
   void *address = nullptr;
   int last = 0;
-  MUST(GPU(GetSymbolAddress)(&address, last_weight));
-  MUST(GPU(Memcpy)(&last, address, sizeof last, GPU(MemcpyDeviceToHost)));
+  MUST(cudaGetSymbolAddress(&address, last_weight));
+  MUST(cudaMemcpy(&last, address, sizeof last, cudaMemcpyDeviceToHost));
   EXPECT(last == 4);
   return example::verdict("variables");
 }

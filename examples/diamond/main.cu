@@ -29,7 +29,7 @@ int main() {
   EXPECT(out.area[0] == 25 && out.area[1] == 12);
 
   int count = 0;
-  MUST(GPU(MemcpyFromSymbol)(&count, visits, sizeof count));
+  MUST(cudaMemcpyFromSymbol(&count, visits, sizeof count));
   EXPECT(count == 10 + 20 + 2);
   return example::verdict("diamond");
 }

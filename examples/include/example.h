@@ -20,9 +20,9 @@ inline void require_gpu() {
   }
 }
 
-inline void must(GPU(Error_t) error, const char *call) {
-  if (error == GPU(Success)) return;
-  std::printf("FAIL %s: %s\n", call, GPU(GetErrorString)(error));
+inline void must(cudaError_t error, const char *call) {
+  if (error == cudaSuccess) return;
+  std::printf("FAIL %s: %s\n", call, cudaGetErrorString(error));
   std::exit(1);
 }
 
@@ -34,8 +34,8 @@ inline void expect(bool holds, const char *condition, int line) {
 }
 
 inline void wait_for_kernels() {
-  MUST(GPU(GetLastError)());
-  MUST(GPU(DeviceSynchronize)());
+  MUST(cudaGetLastError());
+  MUST(cudaDeviceSynchronize());
 }
 
 inline int verdict(const char *name) {
@@ -48,19 +48,19 @@ template <typename T>
 class OnDevice {
  public:
   explicit OnDevice(const T &value = {}) {
-    MUST(GPU(Malloc)(reinterpret_cast<void **>(&pointer_), sizeof(T)));
-    MUST(GPU(Memcpy)(pointer_, &value, sizeof(T), GPU(MemcpyHostToDevice)));
+    MUST(cudaMalloc(reinterpret_cast<void **>(&pointer_), sizeof(T)));
+    MUST(cudaMemcpy(pointer_, &value, sizeof(T), cudaMemcpyHostToDevice));
   }
   OnDevice(const OnDevice &) = delete;
   OnDevice &operator=(const OnDevice &) = delete;
-  ~OnDevice() { MUST(GPU(Free)(pointer_)); }
+  ~OnDevice() { MUST(cudaFree(pointer_)); }
 
   T *get() const { return pointer_; }
 
   T read() const {
     wait_for_kernels();
     T value;
-    MUST(GPU(Memcpy)(&value, pointer_, sizeof(T), GPU(MemcpyDeviceToHost)));
+    MUST(cudaMemcpy(&value, pointer_, sizeof(T), cudaMemcpyDeviceToHost));
     return value;
   }
 

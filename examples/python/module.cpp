@@ -12,10 +12,10 @@ static PyObject *squares(PyObject *, PyObject *arguments) {
   if (count < 0) return PyErr_Format(PyExc_ValueError, "count is negative");
   PyObject *bytes = PyBytes_FromStringAndSize(nullptr, count * sizeof(long));
   if (!bytes) return nullptr;
-  GPU(Error_t) error = compute_squares(reinterpret_cast<long *>(PyBytes_AsString(bytes)), count);
-  if (error == GPU(Success)) return bytes;
+  cudaError_t error = compute_squares(reinterpret_cast<long *>(PyBytes_AsString(bytes)), count);
+  if (error == cudaSuccess) return bytes;
   Py_DECREF(bytes);
-  return PyErr_Format(PyExc_RuntimeError, "%s", GPU(GetErrorString)(error));
+  return PyErr_Format(PyExc_RuntimeError, "%s", cudaGetErrorString(error));
 }
 
 static PyMethodDef methods[] = {

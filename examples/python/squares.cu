@@ -7,14 +7,14 @@ static __global__ void square(long *out, int count) {
   if (i < count) out[i] = i * i;
 }
 
-GPU(Error_t) compute_squares(long *out, int count) {
-  if (count == 0) return GPU(Success);
+cudaError_t compute_squares(long *out, int count) {
+  if (count == 0) return cudaSuccess;
   long *device = nullptr;
-  GPU(Error_t) error = GPU(Malloc)(&device, count * sizeof(long));
-  if (error != GPU(Success)) return error;
+  cudaError_t error = cudaMalloc(&device, count * sizeof(long));
+  if (error != cudaSuccess) return error;
   square<<<(count - 1) / block + 1, block>>>(device, count);
-  error = GPU(GetLastError)();
-  if (error == GPU(Success)) error = GPU(Memcpy)(out, device, count * sizeof(long), GPU(MemcpyDeviceToHost));
-  GPU(Error_t) freed = GPU(Free)(device);
-  return error == GPU(Success) ? freed : error;
+  error = cudaGetLastError();
+  if (error == cudaSuccess) error = cudaMemcpy(out, device, count * sizeof(long), cudaMemcpyDeviceToHost);
+  cudaError_t freed = cudaFree(device);
+  return error == cudaSuccess ? freed : error;
 }

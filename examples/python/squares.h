@@ -3,4 +3,4 @@
 #include "gpu.h"
 
 // Writes 0, 1, 4, 9 and so on to host memory.
-GPU(Error_t) compute_squares(long *out, int count);
+cudaError_t compute_squares(long *out, int count);
