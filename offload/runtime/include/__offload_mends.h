@@ -1,4 +1,4 @@
-// What the mended copies of sources call: see stages/mends.
+// What the mended copies of sources call: see clang/mends.
 #pragma once
 #pragma clang system_header
 

@@ -27,7 +27,7 @@ typedef struct {
 #include "__offload_library.h"
 #endif
 
-// How a CUDA source is read for AMD. stages/readings.py tries the later ways if the first fails.
+// How a CUDA source is read for AMD. vendors/amdgpu/readings.py tries the later ways if the first fails.
 #define __OFFLOAD_AS_CUDA 0
 #define __OFFLOAD_WITH_NO_ARCH 1
 #define __OFFLOAD_ON_HIP_AS_CUDA 2

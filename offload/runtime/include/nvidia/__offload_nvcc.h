@@ -24,7 +24,7 @@
 #undef __nv_pure__
 #define __nv_pure__ __attribute__((pure))
 
-// clang drops these two for NVIDIA. vendors/dialect.py turns the annotations into the attributes that LLVM reads.
+// clang drops these two for NVIDIA. ir/dialect.py turns the annotations into the attributes that LLVM reads.
 #undef __cluster_dims__
 #undef __maxnreg__
 #ifndef __CUDA_ARCH__
