@@ -15,6 +15,7 @@ from tests.support import ROOT, Project, contents, run, run_recorded
 from tests.support.images import section
 from tests.support.programs import CLANGD, VENDORS, attempt, has_gpu, needs_gpu
 from tests.support.running import WAVEFRONTS, run_interpreted, run_on_lanes
+from tests.support.steps import Elsewhere, list_steps
 
 ARCHS = {"cuda": {"sm_80", "sm_90", "compute_90"}, "hip": {"gfx90a", "gfx1100"}}
 # Each example's launches: the kernel, the blocks, the threads in a block, and the bytes of shared memory.
@@ -81,6 +82,20 @@ def test_clangd_finds_no_error(examples):
         assert "All checks completed, 0 errors" in checked.stderr
 
 
+def test_a_step_is_small(examples, tmp_path):
+    steps = list_steps(examples, tmp_path)
+    assert len(steps) > 300 and max(len(each.text) for each in steps) < 16_000
+
+
+@pytest.mark.parametrize("platform", [*VENDORS, "portable"])
+def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, tmp_path, platform):
+    steps = [each for each in list_steps(examples, tmp_path) if each.step.subject.vendor == platform]
+    built = [each for each in steps if (examples.path / each.step.outputs[0]).exists()]  # all but the package's
+    assert {"compile", "link", "manifest"} <= {each.step.stage for each in built}
+    elsewhere = Elsewhere(examples.path, tmp_path)
+    assert [path for each in built for path in elsewhere.differences(each)] == []
+
+
 def test_one_command_ships_for_nine_architectures(tmp_path):
     for name in ("examples", "site_scons"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("dist"))
@@ -93,6 +108,12 @@ def test_one_command_ships_for_nine_architectures(tmp_path):
             (unit,) = describe_bytes(archive.extractfile(library).read()).units
         shipped |= {(unit.vendor, image.arch) for image in unit.images}
     assert Counter(vendor for vendor, _ in shipped) == {"cuda": 6, "hip": 3}
+
+    steps = list_steps(Project(tmp_path), tmp_path, "package", "--offload-profile=ship")
+    last = [each for each in steps if each.step.stage in ("limits", "requires", "package")]
+    assert len({each.step.stage for each in last}) == 3
+    made = [each for each in last if (tmp_path / each.step.outputs[0]).exists()]
+    assert made and [path for each in made for path in Elsewhere(tmp_path, tmp_path).differences(each)] == []
 
 
 def test_the_only_warning_is_about_an_old_hip(examples):

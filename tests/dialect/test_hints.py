@@ -55,6 +55,12 @@ def test_inline_ptx_that_only_the_assembler_refuses(project):
     assert "Inline PTX has no equal on AMD" in failure(project, "gfx90a", source)
 
 
+def test_a_kernels_target_gets_amds_advice_on_amd(project):
+    config = '[targets.a]\nkind = "kernels"\narchs = ["gfx90a"]\nsources = ["a.cu"]\n'
+    output = project.write({"offload.toml": config, "a.cu": "#include <cub/cub.cuh>\n"}).fails().output
+    assert "needs HIP, and a kernels target has none" in output and "toolchain install" not in output
+
+
 @pytest.mark.quick
 @pytest.mark.parametrize("header", ["nvtx3/nvToolsExt.h", "nvToolsExt.h"])
 def test_nvtx_is_for_nvidia_alone(header):

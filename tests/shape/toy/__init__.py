@@ -1,0 +1,3 @@
+"""A vendor whose GPU is the host's processor, and whose images are preprocessed text."""
+
+NAME = "toy"
