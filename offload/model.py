@@ -62,7 +62,7 @@ class Job(Protocol):
 
 
 class Subject(NamedTuple):
-    """What a Step works on, for messages."""
+    """What a Step works on. Only `vendor` may decide a result, and the rest is for messages."""
 
     target: str
     vendor: str = "portable"

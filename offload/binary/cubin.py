@@ -44,7 +44,7 @@ def _tools(file: elf.Elf) -> bytes:
     return b"".join(note.peek(0, 512) for note in file.notes(*_TOOL_NOTE))
 
 
-def _attributes(file: elf.Elf, section: elf.Section | None) -> Iterator[tuple[int, bytes]]:
+def _attributes(file: elf.Elf, section: elf.SectionHeader | None) -> Iterator[tuple[int, bytes]]:
     data = file.data(section).read("a cubin's attributes") if section else b""
     offset = count = 0
     while offset + _ATTRIBUTE.size <= len(data):
@@ -83,7 +83,7 @@ def symbols(file: elf.Elf) -> ImageSymbols:
     return ImageSymbols(kernels, variables)
 
 
-def _parameters(file: elf.Elf, section: elf.Section | None) -> tuple[Parameter, ...]:
+def _parameters(file: elf.Elf, section: elf.SectionHeader | None) -> tuple[Parameter, ...]:
     found = {}
     for attribute, value in _attributes(file, section):
         if attribute in (_PARAMETER, _LARGE_PARAMETER) and len(value) == _PLACE.size:

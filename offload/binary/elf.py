@@ -17,7 +17,7 @@ _HEADER, _SECTION = struct.Struct("<4sBB2xB7xHHI16xQI6xHHH"), struct.Struct("<II
 _SYMBOL, _NOTE, _WORD = struct.Struct("<IBBH8xQ"), struct.Struct("<III"), struct.Struct("<I")
 
 
-class Section(NamedTuple):
+class SectionHeader(NamedTuple):
     name_offset: int
     type: int
     address: int
@@ -26,7 +26,7 @@ class Section(NamedTuple):
     link: int
 
 
-class Symbol(NamedTuple):
+class SymbolEntry(NamedTuple):
     number: int
     name: str
     type: int
@@ -61,16 +61,16 @@ class Elf:
             raise Malformed("it has no section table", "Give the file as it was before it was packed or stripped.")
         if entry_size != _SECTION.size:
             raise Malformed(f"its section headers claim {entry_size} bytes each")
-        first = Section(*window.fields(_SECTION, table, "the section table"))
+        first = SectionHeader(*window.fields(_SECTION, table, "the section table"))
         count = count or first.size
         check_limit("the number of sections", count, MAX_ITEMS)
         rows = window.part(table, count * _SECTION.size, "the section table").rows(_SECTION)
-        self.sections = list(map(Section._make, rows))
+        self.sections = list(map(SectionHeader._make, rows))
         self._names = first.link if names == _EXTENDED else names
         self._window = window
         self._left = 4 * window.size  # so that sections which overlap can't multiply the work
 
-    def data(self, section: Section) -> Window:
+    def data(self, section: SectionHeader) -> Window:
         data = self._window.part(section.offset, section.size, "a section")
         self._left -= section.size
         if self._left < 0:
@@ -88,10 +88,10 @@ class Elf:
         strings = self.strings(self._names)
         return [strings[section.name_offset] for section in self.sections]
 
-    def of_type(self, kind: int) -> list[Section]:
+    def of_type(self, kind: int) -> list[SectionHeader]:
         return [section for section in self.sections if section.type == kind]
 
-    def symbols(self, types: tuple[int, ...]) -> Iterator[Symbol]:
+    def symbols(self, types: tuple[int, ...]) -> Iterator[SymbolEntry]:
         """Those of these types that the file defines."""
         if not (tables := self.of_type(SYMTAB) or self.of_type(DYNSYM)):
             return
@@ -102,7 +102,7 @@ class Elf:
                 if section == _EXTENDED and indices:
                     (section,) = indices.fields(_WORD, 4 * number, "a section index")
                 check_limit("the number of symbols", count := count + 1, MAX_ITEMS)
-                yield Symbol(number, strings[name], info & 0xF, other, section, size)
+                yield SymbolEntry(number, strings[name], info & 0xF, other, section, size)
 
     def linked_names(self) -> Iterator[tuple[str, bool]]:
         """What it defines or needs for others, each with whether it is a definition that no other can replace."""

@@ -49,7 +49,7 @@ def units(file: elf.Elf, unpacker: Unpacker, details: bool) -> Iterator[StoredUn
         yield from bundles.unlinked(file, details)
 
 
-def _named(file: elf.Elf, wanted: str) -> Iterator[elf.Section]:
+def _named(file: elf.Elf, wanted: str) -> Iterator[elf.SectionHeader]:
     pairs = zip(file.names, file.sections, strict=True)
     return (section for name, section in pairs if name == wanted and section.type != elf.NOBITS)
 

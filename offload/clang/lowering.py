@@ -135,7 +135,7 @@ def _with_managed_variables(ir: str, is_native: bool) -> tuple[str, dict[str, li
 
 
 def _edited(ir: str, job: Reflect, back_end: BackEnd) -> str:
-    ir = dialect.with_kernel_attributes(edits.supply_amd_fence(edits.supply_virtual_traps(ir)))
+    ir = dialect.with_kernel_attributes(edits.supply_virtual_traps(ir))
     ir = as_written.read_any_byte_as_bool(as_written.count_zeros_of_zero(ir))
     ir = edits.join_dynamic_shared(as_written.allow_negative_indices(ir))
     ir = back_end.prepared(ir)
@@ -143,6 +143,4 @@ def _edited(ir: str, job: Reflect, back_end: BackEnd) -> str:
         ir = edits.approximate_division(ir)
     if not job.precise_sqrt:
         ir = edits.approximate_sqrt(ir)
-    if job.max_registers:
-        ir = edits.limit_amd_registers(ir, job.max_registers)
     return ir if job.full_debug or "FullDebug" not in ir else edits.line_directives_only(ir)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from offload.config import schema
 from offload.config.settings import KEYS, Item, Settings
-from offload.config.values import ArchEntry
+from offload.gpus import archs
 from offload.gpus.registry import VendorName
 from offload.model import OffloadError, suggestion
 
@@ -59,8 +59,12 @@ def _entries(table: schema.Table, place: str, prefix: str = "") -> Iterator[tupl
             yield "c_std" if key == "std" and "++" not in value else prefix + key, value, place + key
 
 
-def _arch_items(entries: list[ArchEntry], place: str) -> tuple[Item, ...]:
-    return tuple(Item(each, f"{place}[{index}]", "") for index, entry in enumerate(entries) for each in entry.parsed)
+def _arch_items(entries: list[str], place: str) -> tuple[Item, ...]:
+    return tuple(
+        Item(archs.parse(word), f"{place}[{index}]", "")
+        for index, entry in enumerate(entries)
+        for word in archs.split(entry)
+    )
 
 
 def for_vendor(layers: Iterable[Layer], vendor: VendorName) -> Iterator[Layer]:

@@ -16,6 +16,7 @@ from offload.model import unique
 # The tables that take a key. Those for PRODUCT take COMPILE too, and those for TARGET take both.
 COMPILE, SOURCE, PRODUCT, TARGET, EXPORT = "compile", "source", "product", "target", "export"
 _FORMATS: Any = Literal[unique(each for rules in all_rules() for each in rules.formats)]
+_RUNTIMES: Any = Literal[unique(each for rules in all_rules() for each in rules.runtimes)]
 
 
 class Item(NamedTuple):
@@ -143,7 +144,7 @@ class Settings:
     link_flags: tuple[str, ...] = _key(PRODUCT, list[v.Text], "Flags for the link of a program or shared library.", ())
     runtime: str | None = _key(
         PRODUCT,
-        Literal["static", "shared", "none"],
+        _RUNTIMES,
         "How the vendor's runtime is linked. Default: static for CUDA, shared for HIP.",
     )
     output: str | None = _key(PRODUCT, v.FileName, "The product's file name.")

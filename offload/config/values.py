@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSc
 
 from offload.config.nvcc_flags import without_nvcc_flags
 from offload.gpus import archs
-from offload.gpus.rules import Arch
 
 
 def _text(value: str) -> str:
@@ -37,21 +36,15 @@ def _matching(pattern: str, what: str, way_out: str) -> Callable[[str], str]:
     return check
 
 
-class ArchEntry(str):
-    """An entry of `archs`, which may name several. It keeps what its words were parsed into."""
-
-    parsed: tuple[Arch | str, ...]
-
-
 def _arch(value: Any) -> str:
     if isinstance(value, float):
         raise ValueError(f'{value} is a number, and 8.10 would read as 8.1.\nWrite it in quotes: "{value}".')
     if type(value) not in (str, int):
         raise ValueError(f'expected an architecture, found {value!r}.\nWrite it like "sm_90" or "gfx90a".')
     words = archs.split(str(value))
-    entry = ArchEntry(" ".join(words))
-    entry.parsed = tuple(map(archs.parse, words or [str(value)]))
-    return entry
+    for word in words or [str(value)]:
+        archs.parse(word)
+    return " ".join(words)
 
 
 def _arch_list(value: Any) -> Any:

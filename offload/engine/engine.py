@@ -81,7 +81,7 @@ class Engine:
         """Of the Step alone. It holds no path of an installed tool, so checkouts and machines share it."""
         text = portable(repr(step.job), step.roots)
         place = os.getcwd() if step.is_bound_to_folder else ""
-        extras = f"{step.notices}{bool(step.precompiled)}{bool(step.macro)}{place}"
+        extras = f"{step.subject.vendor}{step.notices}{bool(step.precompiled)}{bool(step.macro)}{place}"
         return hash_text(f"{self._plugin}{text}{step.tools}{step.inputs}{step.outputs}{extras}")
 
     def _signature(self, task: Task) -> str:

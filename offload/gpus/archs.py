@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from offload.gpus.rules import Arch, all_rules
 
@@ -12,6 +13,7 @@ def split(text: str) -> list[str]:
     return [word for word in re.split(r"[;,\s]+", text) if word]
 
 
+@cache
 def parse(word: str) -> Arch | str:
     """An architecture, or a word that stands for several: NATIVE, or a vendor's group. Raises ValueError."""
     groups = [NATIVE, *(group for rules in all_rules() for group in rules.groups)]
@@ -20,8 +22,8 @@ def parse(word: str) -> Arch | str:
     for rules in all_rules():
         if arch := rules.parse(word):
             return arch
-    *examples, last = *(example for rules in all_rules() for example in rules.examples), *groups
-    raise ValueError(f'"{word}" is not an architecture.\nWrite it like {", ".join(examples)} or {last}.')
+    examples = [example for rules in all_rules() for example in rules.examples] + groups
+    raise ValueError(f'"{word}" is not an architecture.\nWrite it like {", ".join(examples[:-1])} or {examples[-1]}.')
 
 
 def vendor_of(parsed: Arch | str) -> str | None:

@@ -21,7 +21,7 @@ _DEFINITION = re.compile(rf"^define {UP_TO_GLOBAL}@({NAME})\(", re.MULTILINE)
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.MULTILINE)
 
 
-class Function(NamedTuple):
+class FunctionText(NamedTuple):
     name: str
     start: int
     end: int  # after its closing brace
@@ -56,16 +56,16 @@ def with_suffix(name: str, suffix: str) -> str:
     return f'{name[:-1]}{suffix}"' if name.endswith('"') else name + suffix
 
 
-def functions(ir: str) -> Iterator[Function]:
+def functions(ir: str) -> Iterator[FunctionText]:
     for match in _DEFINITION.finditer(ir):
-        yield Function(match[1], match.start(), ir.index("\n}", match.end()) + 2)
+        yield FunctionText(match[1], match.start(), ir.index("\n}", match.end()) + 2)
 
 
-def function_at(ir: str, position: int) -> Function:
+def function_at(ir: str, position: int) -> FunctionText:
     start = ir.rfind("\ndefine ", 0, position) + 1
     match = _DEFINITION.match(ir, start)
     assert match, "an instruction stands outside every function"
-    return Function(match[1], start, ir.index("\n}", position) + 2)
+    return FunctionText(match[1], start, ir.index("\n}", position) + 2)
 
 
 def variables(ir: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The kind `kernels`: from each vendor's module to one archive that holds them, its launcher, and its header."""
+"""The kind `kernels`: from each vendor's unit to one archive that holds them, its launcher, and its header."""
 
 import dataclasses
 import os
@@ -99,7 +99,7 @@ def _signatures(side: Product) -> Iterator[tuple[str, tuple[str, str]]]:
     for member in side.members:
         for arch, device in member.device.items():
             if isinstance(device.job, Pass):
-                # It comes second and keeps quiet, so that each diagnostic is shown once.
+                # A plain Pass makes no edits. It comes second and keeps quiet, so that each diagnostic is shown once.
                 job = Pass(*device.job)._replace(own_flags=(*device.job.own_flags, *DEBUG_FLAGS, "-w"))
                 output = f"{member.stem}.{arch}.signatures.ll"
                 step = device._replace(stage="signatures", job=job, outputs=(output,), after=device.outputs)

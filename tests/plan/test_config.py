@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from offload.clang.meaning import WITH_TYPE_TAGS
-from offload.config import load
+from offload.config import load, schema
+from offload.config.merge import Scope, merged
 from offload.gpus import archs
 from offload.gpus.rules import Arch
 from offload.model import OffloadError
@@ -205,3 +206,11 @@ def test_a_config_saved_on_windows_reads_the_same(tmp_path):
     (tmp_path / "unix").write_text(MERGED)
     (tmp_path / "windows").write_text(MERGED, encoding="utf-8-sig", newline="\r\n")
     assert load.read(str(tmp_path / "windows"), "") == load.read(str(tmp_path / "unix"), "")
+
+
+def test_a_configs_archs_are_plain_strings():
+    config = schema.Config(targets={"app": {"kind": "program", "sources": ["a.cu"], "archs": "sm_80 9.0"}})
+    again = schema.Config(**config.model_dump(exclude_unset=True))
+    again.targets["app"].archs.append("gfx90a")
+    [declaration] = Scope(again, "offload.toml", ".", "release", []).declarations()
+    assert [item.value.name for item in merged(declaration.layers).archs] == ["sm_80", "sm_90", "gfx90a"]

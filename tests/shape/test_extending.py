@@ -50,6 +50,10 @@ def test_a_vendor_is_one_package(project, plugin):
     project.scons("build/release/toy/app", env=using(plugin))
     assert run(project.product("toy", "app")).split("\n") == ["built for toy1", "built for toy2", ""]
 
+    project.scons("build/release/cuda/app.manifest.json", env=using(plugin))
+    listed = run("offload", "inspect", "--json", project.product("toy", "app"), env=using(plugin))
+    assert json.loads(listed)["units"] == []  # `binary/` has no reader for its images
+
     schema = json.loads(run("offload", "schema", cwd=project.path, env=using(plugin)))
     assert "toy" in schema["$defs"]["Defaults"]["properties"]
     assert "toy9 is not made yet" in project.fails("--offload-archs=toy9", env=using(plugin)).output

@@ -3,7 +3,7 @@
 import re
 
 from offload.clang.lowering import BackEnd
-from offload.ir import as_written, llvm, math_library
+from offload.ir import as_written, edits, llvm, math_library
 
 # The library itself is built on these.
 _NATIVE = re.compile(r"@llvm\.(?:(?:exp|log)\d*\.(?:v\d+)?f(?:16|32)$|ldexp|frexp|ll?r(?:int|ound))")
@@ -25,6 +25,10 @@ class Amdgcn(BackEnd):
     @property
     def math(self) -> math_library.Library:
         return Ocml(self.job.libraries, self.job.fast_math)
+
+    def prepared(self, ir: str) -> str:
+        ir = edits.supply_amd_fence(ir)
+        return edits.limit_amd_registers(ir, self.job.max_registers) if self.job.max_registers else ir
 
     def finished(self, module: llvm.Module, ir: str) -> str:
         return as_written.convert_plainly_on_amd(ir) if self.job.opt else ir

@@ -47,9 +47,8 @@ class Nvptx(BackEnd):
         return tuning.optimised(module, self.machine, self.job.opt, self.job.llvm_options)
 
     def finished(self, module: llvm.Module, ir: str) -> str:
-        if name := next(
-            (name for name in symbols.linked_names(module) if not name.isascii()), None
-        ):  # LLVM would abort
+        unspellable = (name for name in symbols.linked_names(module) if not name.isascii())
+        if name := next(unspellable, None):  # LLVM would abort
             raise OffloadError(f"PTX can't spell the name {demangle(name)}.\nRename it with ASCII letters alone.")
         if symbols.has_constructors(module):
             self.warnings.append("NVIDIA's runtime runs no constructor.\nCall it from a kernel.")

@@ -48,12 +48,12 @@ class NvidiaDrivers(Drivers):
         return f"drivers after {last} do not support {gpu.name}" if retired else None
 
     def choose(self, images: Sequence[Arch], gpu: Arch) -> list[int]:
-        ranked = [
-            (image.code, sm_of(image), _SUFFIXES.index(image.suffix), position)
+        ranks = {
+            position: (image.code, sm_of(image), _SUFFIXES.index(image.suffix), position)
             for position, image in enumerate(images)
             if (targets.code_runs_on if image.code else targets.ptx_compiles_for)(image, sm_of(gpu))
-        ]
-        return [max(ranked)[-1]] if ranked else []
+        }
+        return [max(ranks, key=ranks.__getitem__)] if ranks else []
 
     def near_miss(self, image: Arch, gpu: Arch) -> str | None:
         if sm_of(image) >= sm_of(gpu):
