@@ -17,9 +17,13 @@ _KERNEL_WITH_STRUCT = re.compile(r"^define [^@\n]*ptx_kernel .*\bbyval\(", re.MU
 _MAP_TYPE = "%struct.CUtensorMap_st"
 
 
+def uses_maps(ir: str) -> bool:
+    return "tensormap" in ir or ".tensor." in ir
+
+
 def keep_parameters(ir: str, target: llvm.Machine) -> str:
     """Raises OffloadError for a tensor map that is on the stack all the same."""
-    has_maps = "tensormap" in ir or ".tensor." in ir
+    has_maps = uses_maps(ir)
     if not has_maps and not (" asm " in ir and _KERNEL_WITH_STRUCT.search(ir)):
         return ir
     real = studied = Module(ir)

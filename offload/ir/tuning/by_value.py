@@ -6,11 +6,13 @@ from offload.ir import syntax, text
 from offload.ir.calls import Call
 from offload.ir.editing import Function, Module
 from offload.ir.flow import Flow
+from offload.ir.in_place import uses_maps
 from offload.ir.parameters import Layouts
 from offload.ir.tuning.copies import MOVES_MEMORY, alignment_of, base_and_offset
 
 _LIFETIME = re.compile(r"(?:tail )?call void @llvm\.lifetime\.")
 _WRITABLE = re.compile(r'^(?!.*(?: readonly | readnone |"nvvm\.grid_constant")).* byval\((.*)\) align (\d+)')
+_CALLS_A_FUNCTION = re.compile(r"\bcall [^@\"\n]*[@%](?!llvm\.)")
 _COPY = "@llvm.memcpy.p0.p0.i64"
 _CONSTANT = re.compile(r"\b(?:addrspacecast|getelementptr) .*\(ptr addrspace\(4\) @.*")
 
@@ -47,7 +49,9 @@ def _less_aligned(read: str, most: int) -> str:
 def copy_changed_parameters(kernel: Function, module: Module) -> None:
     """The code generator would, but byte by byte."""
     structs = {name: match for name, each in kernel.parameters.items() if (match := _WRITABLE.search(each))}
-    if not structs or "tensormap" in (body := kernel.body) or ".tensor." in body:  # see ir/in_place.py
+    # A call counts as a write, and the function that it calls may need a tensor map to stay where it is.
+    users = module.definitions if structs and _CALLS_A_FUNCTION.search(kernel.body) else [kernel]
+    if not structs or any(uses_maps(each.body) for each in users):
         return
     flow, layouts, copies, start = Flow(kernel), Layouts("\n".join(module.types)), {}, list[str]()
     for name, (kind, alignment) in ((name, match.groups()) for name, match in structs.items()):
