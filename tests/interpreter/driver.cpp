@@ -75,7 +75,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *data) {
   const char *bytes = static_cast<const char *>(data);
   auto image = std::strncmp(bytes, "\x50\xED\x55\xBA", 4) ? ptx::Image{0, bytes} : ptx::newest_ptx(bytes);
   if (!image) return CUDA_ERROR_NO_BINARY_FOR_GPU;
-  return reporting_faults([&] { *module = new CUmod_st{ptx::Module::load(std::string(image->ptx)), {}}; });
+  return reporting_faults([&] { *module = new CUmod_st{ptx::Module::load({image->ptx}), {}}; });
 }
 
 CUresult cuModuleUnload(CUmodule module) {

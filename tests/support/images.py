@@ -105,4 +105,4 @@ def ptx(data):
     text = data.decode()
     space = r"^(?:\.visible |\.weak )?\.(?:global|const) (?:\.attribute\(\.managed\) )?"
     variables = re.findall(space + r"(?:\.align \d+ )?\.\w+ ([\w$]+)", text, re.M)
-    return Code(data, set(re.findall(r"\.entry ([\w$]+)", text)), dict.fromkeys(variables))
+    return Code(data, set(re.findall(r"(?<!\.extern )\.entry ([\w$]+)", text)), dict.fromkeys(variables))

@@ -1,6 +1,8 @@
 """Runs a program on a stand-in for its vendor's runtime, which records what it is told and executes no kernel.
 
 The stand-in is preloaded, so the program must link the shared runtime: `runtime = "shared"`.
+Relocatable device code that nvcc linked is one module, whose .prelinked has the fatbin of each source. If that link
+made no cubin, the names are looked for in those fatbins' PTX. A linked cubin may lack a kernel that is not launched.
 
 seen = run_recorded([program], "cuda")
 seen.check()                 no fault, all unregistered again, and every registered name is in every image
@@ -47,9 +49,11 @@ class Reference(NamedTuple):
 class Module:
     file: str  # the program or shared library that holds it
     image: bytes = field(repr=False)
+    prelinked: list[bytes] = field(default_factory=list, repr=False)  # the fatbins that nvcc's device link was given
     kernels: list[str] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
+    launched: set[str] = field(default_factory=set)
     loads: int = 0  # calls of __cudaInitModule
     unregistered: bool = False
 
@@ -59,14 +63,33 @@ class Module:
 
     def missing(self):
         """The pairs of an architecture and a registered name that its code lacks, or holds with another size."""
-        sizes = {each.name: each.size for each in self.variables}
-        return [
-            (arch, name)
-            for arch, code in _contents(self.image).items()
-            for name in self.names
-            if name not in (code.kernels if name in self.kernels else code.variables)
-            or (name in sizes and code.variables[name] not in (None, sizes[name]))
+        held = _contents(self.image)
+        if self.prelinked and not held:
+            return self._missing_before_the_link()
+        absent = [(arch, name) for arch, code in held.items() for name in self.names if not self._is_in(code, name)]
+        return [(arch, name) for arch, name in absent if not self._was_dropped(name)]
+
+    def _was_dropped(self, name):
+        """nvlink drops a kernel that no host code uses, though its source still registers it."""
+        codes = (code for image in self.prelinked for code in _contents(image).values())
+        return name not in self.launched and any(name in code.kernels for code in codes)
+
+    def _missing_before_the_link(self):
+        """The sources may differ in their architectures, so one of them must have the name in all of its own PTX."""
+        sources = [
+            [code for arch, code in _contents(image).items() if arch.startswith("compute_")] for image in self.prelinked
         ]
+        return [
+            ("PTX", name)
+            for name in self.names
+            if not any(codes and all(self._is_in(code, name) for code in codes) for codes in sources)
+        ]
+
+    def _is_in(self, code, name):
+        if name in self.kernels:
+            return name in code.kernels
+        sizes = {each.size for each in self.variables if each.name == name}
+        return name in code.variables and (not sizes or code.variables[name] in (None, *sizes))
 
 
 class Launch(NamedTuple):
@@ -151,6 +174,8 @@ def _read(folder, seen):
         match line.split("\t"):
             case ["module", key, file]:
                 modules[key] = Module(file, (folder / key).read_bytes())
+            case ["prelinked", key, name]:
+                modules[key].prelinked.append((folder / name).read_bytes())
             case ["kernel", key, name]:
                 modules[key].kernels.append(name)
             case ["variable", key, name, size, constant, extern]:
@@ -164,6 +189,7 @@ def _read(folder, seen):
             case ["unregister", key]:
                 modules[key].unregistered = True
             case ["launch", key, name, *words]:
+                modules[key].launched.add(name)
                 numbers = tuple(map(int, words))
                 seen.launches.append(Launch(modules[key], name, numbers[:3], numbers[3:6], numbers[6]))
             case ["symbol", key, name, call]:

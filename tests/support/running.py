@@ -8,7 +8,8 @@ run_on_lanes([program], folder, "gfx90a", env={"LANES_TIME_LIMIT": 0.5})      se
 run_on_lanes([program], folder, "gfx942", launcher=True)      for one that uses a `kernels` library
 
 The program's images must not be compressed, and it must link the shared runtime or use the launcher. The interpreter
-needs PTX. The lane runner needs the .bc and .hsaco files that the build left, and translates all under the folder.
+needs PTX. Where nvcc linked relocatable device code, it links the sources' PTX itself, and skips any that is
+compressed. The lane runner needs the .bc and .hsaco files that the build left, and translates all under the folder.
 """
 
 import tempfile

@@ -53,7 +53,8 @@ struct Storage {
 
 class Module {
  public:
-  static std::unique_ptr<Module> load(std::string ptx);
+  // Several texts are linked, as nvlink links the sources of relocatable device code.
+  static std::unique_ptr<Module> load(const std::vector<std::string_view> &texts);
   virtual ~Module() = default;
   virtual bool has_kernel(const std::string &name) const = 0;
   virtual std::optional<Storage> variable(const std::string &name) const = 0;

@@ -19,80 +19,105 @@ Function &function_at(Word address) {
   return *function;
 }
 
-std::unique_ptr<Module> Module::load(std::string ptx) { return std::make_unique<Program>(std::move(ptx)); }
+std::unique_ptr<Module> Module::load(const std::vector<Name> &texts) { return std::make_unique<Program>(texts); }
 
-Program::Program(std::string text) : text_(std::move(text)), syntax_(parse_module(text_)) {
-  for (FunctionSyntax &each : syntax_.functions) {
-    Function &function = functions_[each.name];
-    if (function.syntax.body.empty()) function.program = this, function.syntax = each;
-    loaded_functions().insert(&function);
-  }
-  for (const Declaration &each : syntax_.variables)
-    if (!each.is_extern || !declared_.count(each.name)) declared_[each.name] = &each;
+Program::Program(const std::vector<Name> &texts) {
+  for (Name text : texts) link(sources_.emplace_back(text));
+  for (Source &source : sources_)
+    for (Function &function : source.functions) loaded_functions().insert(&function);
 }
 
 Program::~Program() {
-  for (auto &[name, function] : functions_) loaded_functions().erase(&function);
+  for (Source &source : sources_)
+    for (Function &function : source.functions) loaded_functions().erase(&function);
   for (void *block : blocks_) forget_memory(block), std::free(block);
 }
 
-Function *Program::function(Name name) {
-  auto alias = syntax_.aliases.find(name);
-  auto found = functions_.find(alias == syntax_.aliases.end() ? name : alias->second);
-  return found == functions_.end() ? nullptr : &found->second;
+void Program::link(Source &source) {
+  for (const FunctionSyntax &each : source.syntax.functions) {
+    if (source.syntax.aliases.count(each.name)) continue;
+    Function &function = source.functions.emplace_back(Function{this, &source, each});
+    define(source, each.name, {each.body.empty() ? Linkage::external : each.linkage, &function});
+  }
+  for (const FunctionSyntax &each : source.syntax.functions)
+    if (auto alias = source.syntax.aliases.find(each.name); alias != source.syntax.aliases.end())
+      if (const Global *target = find(source, alias->second))
+        define(source, each.name, {each.linkage, target->function});
+  for (const Declaration &each : source.syntax.variables)
+    define(source, each.name, {each.linkage, nullptr, &source.variables.emplace_back(Variable{&source, each})});
+}
+
+void Program::define(Source &source, Name name, Global global) {
+  auto [kept, is_new] = (global.linkage == Linkage::internal ? source.internal : linked_).try_emplace(name, global);
+  if (!is_new && global.linkage == Linkage::visible && kept->second.linkage == Linkage::visible)
+    throw Fault(Code::invalid_ptx, std::string(name) + " is defined twice");
+  if (global.linkage > kept->second.linkage) kept->second = global;
+}
+
+const Global *Program::find(const Source &source, Name name) const {
+  for (const auto *names : {&source.internal, &linked_})
+    if (auto found = names->find(name); found != names->end()) return &found->second;
+  return nullptr;
+}
+
+// The host registers internal names too, and nvcc makes those unique among the sources.
+const Global *Program::find_for_host(Name name) const {
+  if (auto found = linked_.find(name); found != linked_.end() && found->second.linkage != Linkage::external)
+    return &found->second;
+  for (const Source &source : sources_)
+    if (auto found = source.internal.find(name); found != source.internal.end()) return &found->second;
+  return nullptr;
 }
 
 bool Program::has_kernel(const std::string &name) const {
-  auto found = functions_.find(name);
-  return found != functions_.end() && found->second.syntax.is_kernel;
+  const Global *found = find_for_host(name);
+  return found && found->function && found->function->syntax.is_kernel;
 }
 
 std::optional<Storage> Program::variable(const std::string &name) const {
-  auto found = declared_.find(name);
-  if (found == declared_.end() || found->second->space == "shared" || found->second->is_extern) return std::nullopt;
-  Word address = *const_cast<Program *>(this)->address_of(found->first);
-  return Storage{reinterpret_cast<void *>(address), found->second->size, found->second->is_managed};
+  const Global *found = find_for_host(name);
+  if (!found || !found->variable || found->variable->declared.space == "shared") return std::nullopt;
+  const Declaration &declared = found->variable->declared;
+  Word address = const_cast<Program *>(this)->address_of(*found);
+  return Storage{reinterpret_cast<void *>(address), declared.size, declared.is_managed};
 }
 
-std::optional<Word> Program::address_of(Name name) {
-  if (Function *found = function(name)) return reinterpret_cast<Word>(found);
-  if (!declared_.count(name)) return std::nullopt;
-  if (!addresses_.count(name)) place(*declared_[name]);
-  return addresses_[name];
+Word Program::address_of(const Global &global) {
+  return global.function ? reinterpret_cast<Word>(global.function) : place(*global.variable);
 }
 
-Word Program::place(const Declaration &variable) {
-  Word address;
-  if (variable.space == "shared") {
-    if (!variable.is_extern) shared_sizes.push_back(variable.size);
-    address = shared_address(variable.is_extern ? 1 : shared_sizes.size() - 1);
-  } else if (variable.is_extern) {
-    throw Fault(Code::invalid_ptx, std::string(variable.name) + " is not defined");
-  } else {
-    size_t alignment = std::max<size_t>(variable.alignment, 256);
-    void *block = blocks_.emplace_back(std::aligned_alloc(alignment, aligned(variable.size + 1, alignment)));
-    declare_memory(std::memset(block, 0, variable.size), variable.size, variable.space == "const");
-    address = reinterpret_cast<Word>(block);
+Word Program::place(Variable &variable) {
+  if (variable.address) return *variable.address;
+  const Declaration &declared = variable.declared;
+  bool is_extern = declared.linkage == Linkage::external;
+  if (declared.space == "shared") {
+    if (!is_extern) shared_sizes.push_back(declared.size);
+    return variable.address.emplace(shared_address(is_extern ? 1 : shared_sizes.size() - 1));
   }
+  if (is_extern) throw Fault(Code::invalid_ptx, std::string(declared.name) + " is not defined");
+  size_t alignment = std::max<size_t>(declared.alignment, 256);
+  void *block = blocks_.emplace_back(std::aligned_alloc(alignment, aligned(declared.size + 1, alignment)));
+  declare_memory(std::memset(block, 0, declared.size), declared.size, declared.space == "const");
   // Before the initialiser, which may name the variable itself.
-  if (auto found = declared_.find(variable.name); found != declared_.end() && found->second == &variable)
-    addresses_[variable.name] = address;
-  if (variable.space != "shared") initialise(variable, reinterpret_cast<char *>(address));
-  return address;
+  variable.address = reinterpret_cast<Word>(block);
+  initialise(variable, static_cast<char *>(block));
+  return *variable.address;
 }
 
-void Program::initialise(const Declaration &variable, char *bytes) {
-  for (const Term &term : variable.initial) {
-    Word value = term.literal_as(variable.type);
+void Program::initialise(const Variable &variable, char *bytes) {
+  const Type &type = variable.declared.type;
+  for (const Term &term : variable.declared.initial) {
+    Word value = term.literal_as(type);
     if (term.kind == Term::name) {
-      auto address = address_of(term.text);
-      if (!address) throw Fault(Code::invalid_ptx, std::string(term.text) + " is not declared");
-      bool is_shared = declared_.count(term.text) && space_of(term.text) == "shared";
-      value += term.is_generic && is_shared ? to_generic(Space::shared, *address) : *address;
+      const Global *named = find(*variable.source, term.text);
+      if (!named) throw Fault(Code::invalid_ptx, std::string(term.text) + " is not declared");
+      Word address = address_of(*named);
+      bool is_shared = named->variable && named->variable->declared.space == "shared";
+      value += term.is_generic && is_shared ? to_generic(Space::shared, address) : address;
     }
     if (term.byte_mask) value = (value & term.byte_mask) >> std::countr_zero(term.byte_mask);
-    std::memcpy(bytes, &value, std::min<size_t>(variable.type.bytes(), sizeof value));
-    bytes += variable.type.bytes();
+    std::memcpy(bytes, &value, std::min<size_t>(type.bytes(), sizeof value));
+    bytes += type.bytes();
   }
 }
 
@@ -104,7 +129,7 @@ const Row *Program::constant(Word value) {
 
 void Program::launch(const std::string &kernel, const Shape &shape, void **arguments) {
   if (!has_kernel(kernel)) throw Fault(Code::invalid_ptx, "the PTX has no kernel " + kernel);
-  Launch(decoded(*function(kernel)), shape, arguments).run();
+  Launch(decoded(*find_for_host(kernel)->function), shape, arguments).run();
 }
 
 }  // namespace ptx

@@ -1,4 +1,4 @@
-// A module once it is loaded, and its functions once they are decoded.
+// A module once its sources are loaded and linked, and its functions once they are decoded.
 #pragma once
 
 #include <deque>
@@ -48,9 +48,11 @@ struct Slot {
 };
 
 class Program;
+struct Source;
 
 struct Function {
   Program *program;
+  Source *source;
   FunctionSyntax syntax;
   // The rest is filled by `decoded`.
   std::vector<Instruction> code;
@@ -65,31 +67,55 @@ struct Function {
 Function &decoded(Function &function);
 Function &function_at(Word address);
 
+struct Variable {
+  Source *source;
+  const Declaration &declared;
+  std::optional<Word> address;  // within its own state space, from when it is first used
+};
+
+// What a name outside every function stands for: either a function or a variable.
+struct Global {
+  Linkage linkage;
+  Function *function = nullptr;
+  Variable *variable = nullptr;
+};
+
+// One text of PTX.
+struct Source {
+  explicit Source(Name ptx) : text(ptx), syntax(parse_module(text)) {}
+
+  std::string text;
+  ModuleSyntax syntax;
+  std::deque<Function> functions;
+  std::deque<Variable> variables;
+  std::map<Name, Global> internal;
+};
+
 class Program : public Module {
  public:
-  explicit Program(std::string text);
+  explicit Program(const std::vector<Name> &texts);
   ~Program() override;
   bool has_kernel(const std::string &name) const override;
   std::optional<Storage> variable(const std::string &name) const override;
   void launch(const std::string &kernel, const Shape &shape, void **arguments) override;
 
-  Function *function(Name name);
-  // Within the symbol's own state space.
-  std::optional<Word> address_of(Name name);
-  Name space_of(Name variable) const { return declared_.at(variable)->space; }
-  Word place(const Declaration &variable);
+  // The source's own name if it has one, and otherwise the one that all sources share.
+  const Global *find(const Source &source, Name name) const;
+  Word address_of(const Global &global);
+  Word place(Variable &variable);
   const Row *constant(Word value);
 
-  std::vector<size_t> shared_sizes{0, 0};  // by slot. Slot 0 is never valid, and slot 1 is the dynamic memory
+  // By slot. Slot 0 is never valid, slot 1 is the dynamic memory, and slot 2 is what the driver reserves.
+  std::vector<size_t> shared_sizes{0, 0, 288};
 
  private:
-  void initialise(const Declaration &variable, char *bytes);
+  void link(Source &source);
+  void define(Source &source, Name name, Global global);
+  const Global *find_for_host(Name name) const;
+  void initialise(const Variable &variable, char *bytes);
 
-  std::string text_;
-  ModuleSyntax syntax_;
-  std::map<Name, Function> functions_;
-  std::map<Name, const Declaration *> declared_;
-  std::map<Name, Word> addresses_;
+  std::deque<Source> sources_;
+  std::map<Name, Global> linked_;
   std::vector<void *> blocks_;
   std::map<Word, Row> constants_;
 };

@@ -45,6 +45,8 @@ constexpr std::pair<Name, Scalar> scalars[] = {
     {"%cluster_ctarank", [](const Warp &warp, int) -> Word { return warp.block.rank; }},
     {"%cluster_nctarank", [](const Warp &warp, int) { return volume(shape(warp).cluster); }},
     {"%is_explicit_cluster", [](const Warp &warp, int) -> Word { return warp.block.launch.has_clusters; }},
+    // Cooperative groups keep their scratch memory here. With -G, even a tile that needs none asks for it.
+    {"%reserved_smem_offset_1", [](const Warp &, int) { return shared_address(2); }},
     // Cooperative groups read the address of the grid's workspace from these.
     {"%envreg1", [](const Warp &warp, int) { return workspace(warp) >> 32; }},
     {"%envreg2", [](const Warp &warp, int) { return workspace(warp) & low_bits(32); }},

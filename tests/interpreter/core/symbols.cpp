@@ -50,8 +50,10 @@ const Symbols::Symbol *Symbols::find(Name name, int scope) {
 
 std::optional<Symbols::Symbol> Symbols::outside(Name name) {
   Program &program = *function.program;
-  if (auto address = program.address_of(name))
-    return Symbol{program.function(name) ? "" : program.space_of(name), {0, program.constant(*address)}};
+  if (const Global *global = program.find(*function.source, name)) {
+    Name space = global->variable ? global->variable->declared.space : "";
+    return Symbol{space, {0, program.constant(program.address_of(*global))}};
+  }
   if (auto value = special_register(name))
     return Symbol{"", preset([=](const Warp &warp, const Frame &, int lane) { return value(warp, lane); })};
   return std::nullopt;
@@ -59,8 +61,10 @@ std::optional<Symbols::Symbol> Symbols::outside(Name name) {
 
 Symbols::Symbol Symbols::define(const Declaration &declared) {
   if (declared.space == "local" || declared.space == "param") return in_frame(declared);
-  if (declared.space != "reg")
-    return {declared.space, {0, function.program->constant(function.program->place(declared))}};
+  if (declared.space != "reg") {
+    Variable variable{function.source, declared};
+    return {declared.space, {0, function.program->constant(function.program->place(variable))}};
+  }
   Symbol symbol{declared.space, {function.rows}, declared.type.bits * declared.type.count};
   function.rows += symbol.bits == 128 ? 2 : 1;
   return symbol;

@@ -45,11 +45,10 @@ class Parser : Tokens {
       } else if (take(".pragma")) {
         skip_statement();
       } else {
-        bool is_extern = take(".extern");
-        take(".visible") || take(".weak") || take(".common");
-        if (peek() == ".entry" || peek() == ".func") module.functions.push_back(function());
+        Linkage written = linkage();
+        if (peek() == ".entry" || peek() == ".func") module.functions.push_back(function(written));
         else
-          for (Declaration &each : declarations()) each.is_extern = is_extern, module.variables.push_back(each);
+          for (Declaration &each : declarations()) each.linkage = written, module.variables.push_back(each);
       }
     }
     return module;
@@ -77,8 +76,14 @@ class Parser : Tokens {
   }
 
  private:
-  FunctionSyntax function() {
-    FunctionSyntax function{.is_kernel = next() == ".entry"};
+  Linkage linkage() {
+    if (take(".extern")) return Linkage::external;
+    if (take(".weak") || take(".common")) return Linkage::weak;
+    return take(".visible") ? Linkage::visible : Linkage::internal;
+  }
+
+  FunctionSyntax function(Linkage linkage) {
+    FunctionSyntax function{.is_kernel = next() == ".entry", .linkage = linkage};
     function.results = parameters();
     function.name = next();
     function.parameters = parameters();

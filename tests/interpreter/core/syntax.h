@@ -24,12 +24,16 @@ struct Term {
   Word literal_as(const Type &type) const;
 };
 
+// Of the definitions of one name, the link keeps the one whose linkage comes last here.
+enum class Linkage { internal, external, weak, visible };
+
 struct Declaration {
   Name space, name;
   Type type;
   size_t size = 0, alignment = 1;
   Word range = 0;  // %r<range>
-  bool is_extern = false, is_managed = false;
+  Linkage linkage = Linkage::internal;
+  bool is_managed = false;
   std::vector<Term> initial;
 };
 
@@ -56,6 +60,7 @@ struct Body {
 struct FunctionSyntax {
   Name name, body;  // the body is empty in a declaration, and is parsed when first run
   bool is_kernel;
+  Linkage linkage = Linkage::internal;
   std::vector<Declaration> results, parameters;
   std::map<Name, std::vector<Word>> directives;  // such as maxntid
 };

@@ -82,9 +82,16 @@ Word release(Word address) {
   return 0;
 }
 
+// These are in libcudadevrt, whose names differ in their prefixes and suffixes from one version to the next.
+bool launches(Name name) {
+  return (name.starts_with("cuda") || name.starts_with("__cuda")) &&
+         (name.find("GetParameterBuffer") != name.npos || name.find("LaunchDevice") != name.npos);
+}
+
 }  // namespace
 
 void system_call(Name name, Group &group, const std::vector<Slot> &arguments, const std::vector<Slot> &results) {
+  if (launches(name)) throw Fault(Code::illegal_instruction, "a launch from device code is not supported");
   for_each_lane(group.mask, [&](int lane) {
     Thread thread{group, lane};
     auto bytes = [&](const Slot &slot) { return group.warp.local_bytes(lane, group.frame.base + slot.offset); };

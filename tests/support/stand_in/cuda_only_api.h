@@ -27,6 +27,29 @@ Error cudaGetDeviceProperties(cudaDeviceProp *device, int) {
   return ok;
 }
 
+#if CUDART_VERSION >= 13000
+// CUDA 12 calls it by this name. Its structure has more fields, so those after `minor` lie at other offsets.
+Error cudaGetDeviceProperties_v2(char *out, int index) {
+  constexpr size_t size_in_cuda_12 = 1032;
+  cudaDeviceProp device;
+  cudaGetDeviceProperties(&device, index);
+  std::memset(out, 0, size_in_cuda_12);
+  std::memcpy(out, &device, offsetof(cudaDeviceProp, minor) + sizeof device.minor);
+  auto put = [&](size_t offset, auto value) { std::memcpy(out + offset, &value, sizeof value); };
+  put(388, device.multiProcessorCount);
+  put(400, device.canMapHostMemory);
+  put(576, device.concurrentKernels);
+  put(604, device.unifiedAddressing);
+  put(624, device.maxThreadsPerMultiProcessor);
+  put(640, device.sharedMemPerMultiprocessor);
+  put(652, device.managedMemory);
+  put(688, device.cooperativeLaunch);
+  put(696, device.sharedMemPerBlockOptin);
+  put(744, device.memoryPoolsSupported);
+  return ok;
+}
+#endif
+
 Error cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
   switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: return give(value, device::capability() / 10);

@@ -18,15 +18,18 @@ std::map<const Module *, std::unique_ptr<ptx::Module>> &modules() {
 ptx::Module &loaded(const Module *module) {
   auto &found = modules()[module];
   if (found) return *found;
-  auto image = ptx::newest_ptx(module->image);
-  if (!image) throw ptx::Fault(ptx::Code::invalid_ptx, "the fatbin holds no uncompressed PTX");
-  return *(found = ptx::Module::load(std::string(image->ptx)));
+  std::vector<std::string_view> texts;
+  for (const char *fatbin : module->images_with_ptx())
+    if (auto image = ptx::newest_ptx(fatbin)) texts.push_back(image->ptx);
+  if (texts.empty()) throw ptx::Fault(ptx::Code::invalid_ptx, "the fatbin holds no uncompressed PTX");
+  return *(found = ptx::Module::load(texts));
 }
 
 int capability() { return newest_sm ? newest_sm : 80; }
 
 void notice(const Module *module) {
-  if (auto image = ptx::newest_ptx(module->image)) newest_sm = std::max(newest_sm, image->sm);
+  for (const char *fatbin : module->images_with_ptx())
+    if (auto image = ptx::newest_ptx(fatbin)) newest_sm = std::max(newest_sm, image->sm);
 }
 
 void unload(const Module *module) { ptx::lock(), modules().erase(module); }

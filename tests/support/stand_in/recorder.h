@@ -21,7 +21,7 @@ namespace {
 struct Wrapper {
   uint32_t magic, version;
   const char *image;
-  const void *prelinked;
+  const char *const *prelinked;  // in version 2; it ends with a null
 };
 
 struct Protocol {
@@ -34,7 +34,11 @@ struct Protocol {
 struct Module {
   std::string key;
   const char *image = nullptr;
+  std::vector<const char *> prelinked;  // the fatbin of each source, if nvcc's device link made the image
   bool ended = false, live = true;
+
+  // That link leaves only cubins in the image.
+  std::vector<const char *> images_with_ptx() const { return prelinked.empty() ? std::vector{image} : prelinked; }
 };
 
 struct Entry {
@@ -61,6 +65,13 @@ T read_at(const char *bytes) {
   return value;
 }
 
+// nvcc 12 gives a kernel template one host address for all sources, and each registers it. The first one counts.
+inline bool uses_cuda_12() {
+  void *runtime = dlopen("libcudart.so.12", RTLD_LAZY | RTLD_NOLOAD);
+  if (runtime) dlclose(runtime);
+  return runtime;
+}
+
 class Recorder {
  public:
   explicit Recorder(Protocol protocol) : protocol_(protocol) {
@@ -77,9 +88,12 @@ class Recorder {
     modules_[module] = module;
     const auto *wrapper = static_cast<const Wrapper *>(pointer);
     module->image = wrapper->image;
-    std::ofstream(folder_ + "/" + module->key, std::ios::binary).write(wrapper->image, checked_size(wrapper));
+    size_t size = checked_size(wrapper);
+    save(module->key, wrapper->image, size);
     Dl_info place{};
     write("module", module->key, dladdr(pointer, &place) ? place.dli_fname : "");
+    if (size && wrapper->version == 2 && wrapper->prelinked)
+      for (const char *const *each = wrapper->prelinked; *each; ++each) add_prelinked(*module, *each);
     return reinterpret_cast<void **>(module);
   }
 
@@ -108,7 +122,11 @@ class Recorder {
     if (!module) return;
     if (module->ended) write("fault", "registration after End:", name);
     if (!host) write("fault", "null host address:", name);
-    if (!entries_.emplace(host, Entry{module, name, kind == "kernel", std::vector<char>(size)}).second)
+    auto [first, is_new] = entries_.emplace(host, Entry{module, name, kind == "kernel", std::vector<char>(size)});
+    bool is_repeat = !is_new && first->second.name == name;
+    // In nvcc's device link, each source that has a weak definition registers it.
+    if (is_repeat && first->second.module == module && !module->prelinked.empty()) return;
+    if (!is_new && !(is_repeat && kind == "kernel" && uses_cuda_12()))
       write("fault", "host address registered twice:", name);
     write(kind, module->key, name, more...);
   }
@@ -145,6 +163,19 @@ class Recorder {
 
  private:
   using Lock = std::lock_guard<std::recursive_mutex>;
+
+  void save(const std::string &name, const char *image, size_t size) {
+    std::ofstream(folder_ + "/" + name, std::ios::binary).write(image, size);
+  }
+
+  void add_prelinked(Module &module, const char *image) {
+    size_t size = protocol_.image_size(image);
+    if (!size) return write("fault", "wrong magic in an image from before the link");
+    std::string name = module.key + "." + std::to_string(module.prelinked.size());
+    module.prelinked.push_back(image);
+    save(name, image, size);
+    write("prelinked", module.key, name);
+  }
 
   size_t checked_size(const Wrapper *wrapper) {
     if (reinterpret_cast<uintptr_t>(wrapper) % alignof(Wrapper)) write("fault", "misaligned wrapper");
