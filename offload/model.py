@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -120,6 +120,8 @@ class Step(NamedTuple):
     macro: Macro | None = None
     is_bound_to_folder: bool = False  # its output holds the project's absolute path
     repeats_diagnostics: bool = False  # other passes over its source print the same ones
+    covered: tuple[str, ...] = ()  # read too, but an input holds a digest of all in them that matters
+    unnamed: tuple[str, ...] = ()  # those of `inputs` whose paths are no part of the result
 
     @property
     def label(self) -> str:
@@ -128,3 +130,14 @@ class Step(NamedTuple):
     @property
     def macro_flags(self) -> Argv:
         return (self.macro.flag,) if self.macro else ()
+
+
+class Alternative(NamedTuple):
+    """Another way to do what a Step failed to. It is only tried, so that the advice is known to work."""
+
+    steps: tuple[Step, ...]
+    advice: str
+
+
+# Given the Step that failed, and what it printed.
+AlternativeFor = Callable[[Step, str], Alternative | None]

@@ -9,7 +9,6 @@ from offload.clang.device_pass import DevicePass
 from offload.clang.host_pass import HostPass
 from offload.clang.import_ir import ImportIr
 from offload.clang.target import PRELUDE, ClangTarget
-from offload.config.settings import Item
 from offload.gpus.rules import Arch
 from offload.model import Argv, Search, Step
 from offload.plan.context import as_argument
@@ -23,6 +22,11 @@ def plan(target: ClangTarget, front_end: FrontEnd, sources: Sequence[Source], wi
     return [passes.member(source, with_host) for source in sources]
 
 
+def step_for_editors(target: ClangTarget, front_end: FrontEnd, source: Source) -> Step:
+    """The host pass of a source that another compiler builds, since editors understand clang's command alone."""
+    return _Passes(target, front_end).source_pass(source, None, f"{front_end.stem(source)}.host.o")
+
+
 class _Passes:
     def __init__(self, target: ClangTarget, front_end: FrontEnd) -> None:
         self._target, self._front_end, self._context = target, front_end, front_end.context
@@ -31,12 +35,12 @@ class _Passes:
 
     def member(self, source: Source, with_host: bool) -> Member:
         stem = self._front_end.stem(source)
-        compile_device = self._import_ir if source.language == "ir" else self._pass
+        compile_device = self._import_ir if source.language == "ir" else self.source_pass
         device = {arch.name: compile_device(source, arch, f"{stem}.{arch.name}.ll") for arch in source.archs}
         self._context.steps.extend(device.values())
         host = None
         if with_host and source.language == "gpu":
-            step = self._pass(source, None, f"{stem}.host.o")
+            step = self.source_pass(source, None, f"{stem}.host.o")
             by_way_of_ir = f"{stem}.host.ll", f"{stem}.host.bc"  # where it has a __managed__ variable
             host = self._front_end.add_host_code(source, step._replace(scratch=by_way_of_ir))
         return Member(self._front_end.variant.name, source, stem, host, device)
@@ -66,7 +70,7 @@ class _Passes:
             "device", subject, job, (file,), (output,), tools, roots=self._front_end.roots, scratch=(job.upgraded,)
         )
 
-    def _pass(self, source: Source, arch: Arch | None, output: str) -> Step:
+    def source_pass(self, source: Source, arch: Arch | None, output: str) -> Step:
         common = self._front_end.shared_flags(source)
         key = id(source.settings), os.path.dirname(source.path), os.path.splitext(source.path)[1], arch
         if key not in self._passes:
@@ -109,7 +113,7 @@ class _Passes:
             argv += meaning.on_the_device((*settings.flags, *settings.device_flags)) if arch else meaning.ON_THE_HOST
         argv += self._front_end.library_flags
         argv += ["-include", PRELUDE]
-        argv += [flag for item in settings.precompile for flag in ("-include", self._header(item))]
+        argv += [flag for item in settings.precompile for flag in ("-include", self._front_end.header(item))]
         if self._is_portable:
             argv.append("-D__OFFLOAD_PORTABLE__")
         if self._front_end.relocatable:
@@ -128,8 +132,3 @@ class _Passes:
         argv += ["-fgpu-flush-denormals-to-zero"] if settings.flushes_denormals else []
         argv += ["-Xclang", "-disable-O0-optnone"] if settings.opt == 0 else []
         return (*argv, *settings.flags, *settings.device_flags, *self._target.trailing_device_flags(settings))
-
-    def _header(self, item: Item) -> str:
-        """A file of the project's, or else a name to look for on the include path."""
-        files = self._context.files
-        return as_argument(files.locate(item.path)) if files.exists(item.path) else str(item.value).strip("<>")

@@ -57,6 +57,8 @@ def _entries(table: schema.Table, place: str, prefix: str = "") -> Iterator[tupl
             )
         elif value is not None and prefix + key in KEYS:
             yield "c_std" if key == "std" and "++" not in value else prefix + key, value, place + key
+            if for_nvcc := getattr(value, "for_nvcc", None):
+                yield "nvcc_flags", for_nvcc, place + key
 
 
 def _arch_items(entries: list[str], place: str) -> tuple[Item, ...]:

@@ -1,4 +1,4 @@
-"""nvcc's flags, pasted into a list of clang's: dropped where they mean nothing to clang, or else refused."""
+"""nvcc's flags in a config. Those that have a key of their own are refused, with the line to write."""
 
 import json
 import re
@@ -81,7 +81,7 @@ _OPTIONS = (
     _Option("-Xptxas --ptxas-options", lambda value: {"ptxas_flags": _words(value)}),
     _switch("-res-usage --resource-usage", {"ptxas_flags": ["-v"]}),
     _Option("--linker-options", lambda value: {"link_flags": ["-Wl," + ",".join(_words(value))]}),
-    _Option("-Xnvlink --nvlink-options", lambda _: "Remove it: device code is linked as bitcode, without nvlink."),
+    _Option("-Xnvlink --nvlink-options", lambda _: "Move it to nvcc_flags. clang links device code without nvlink."),
     _Option("-maxrregcount --maxrregcount", _registers),
     _switch("-lineinfo --generate-line-info", {"debug": "lines"}),
     _switch("-G --device-debug", {"debug": True, "opt": 0}),
@@ -109,6 +109,21 @@ _OPTIONS = (
     _Option("-static-global-template-stub --static-global-template-stub", lambda _: {}),
 )
 _BY_NAME = {name: option for option in _OPTIONS for name in option.names.split()}
+
+# What `nvcc_flags` may not hold: flags with one of these keys, those that choose the host compiler, and a few more.
+_SHAPE_KEYS = {"archs", "rdc", "runtime", "link_flags", "kind"}
+_CCBIN = ("-ccbin", "--compiler-bindir")
+_NOT_PASSED = {
+    r"-dlto|--dlink-time-opt|--?lto": "Remove it. With rdc = true, clang optimises across sources, and nvcc does not.",
+    r"-ewp|--extensible-whole-program": "Set rdc = true instead.",
+    r"-src-in-ptx|--source-in-ptx": "Remove it: an edit to a comment would leave the PTX out of date.",
+    r"--?keep-dir|-odir|--output-directory": "Remove it: the intermediate files are kept in the build folder's .work.",
+    r"-optf|--options-file": "Write that file's flags here, so that a change to them rebuilds.",
+    r"-l(?!ineinfo$|ink$|ib$|to|dir$).+|-[lL]|-L.+|--library(-path)?|-Xlinker|--?shared": (
+        "Links are made by CXX: use libs, lib_paths, link_flags and kind."
+    ),
+    r"-[coExM]|-MM?[DFTP]?|--(compile|output-file|preprocess)": "Remove it: offload chooses the stages and files.",
+}
 
 # clang's own flags whose next word is a value, whatever it looks like.
 _CLANG_PAIR = re.compile(r"-X(clang|linker|assembler|preprocessor|arch_\w+|cuda-\w+)|-mllvm|-[DUI]|-i(nclude|system)")
@@ -153,29 +168,53 @@ def _architectures(names: list[str]) -> list[str]:
     return list(dict.fromkeys(merged))
 
 
+class FlagList(list[str]):
+    """Flags that any compiler takes, and those beside them that only nvcc needs."""
+
+    for_nvcc: Sequence[str] = ()
+
+
 def without_nvcc_flags(flags: list[str]) -> list[str]:
-    """Raises ValueError, with the lines to write, if any of nvcc's flags has a meaning that dropping it would lose."""
-    kept: list[str] = []
-    refused: list[str] = []
+    """Raises ValueError, with the lines to write, if any of nvcc's flags has a meaning that clang would lose."""
+    read = list(_read(flags))
+    if refused := [(words, translation) for words, translation in read if translation]:
+        raise ValueError(f"only nvcc takes {_spelt(refused)}, and this key is for every compiler.{_way_out(refused)}")
+    kept = FlagList(word for words, translation in read if translation is None for word in words)
+    kept.for_nvcc = [word for words, translation in read if translation is not None for word in words]
+    return kept
+
+
+def checked_nvcc_flags(flags: list[str]) -> list[str]:
+    """Raises ValueError for one that chooses what is built, or that only nvcc's own link would use."""
+    refused: list[tuple[Sequence[str], Translation]] = []
+    for words, translation in _read(flags):
+        name = re.split("[= ]", words[0])[0]
+        if sentence := next((text for pattern, text in _NOT_PASSED.items() if re.fullmatch(pattern, name)), None):
+            refused.append((words, sentence))
+        elif translation and (name in _CCBIN or (isinstance(translation, dict) and _SHAPE_KEYS & translation.keys())):
+            refused.append((words, translation))
+    if refused:
+        raise ValueError(f"offload can't pass {_spelt(refused)} on to nvcc.{_way_out(refused)}")
+    return flags
+
+
+def _spelt(refused: Sequence[tuple[Sequence[str], Translation]]) -> str:
+    return " ".join(word for words, _ in refused for word in words)
+
+
+def _way_out(refused: Sequence[tuple[Sequence[str], Translation]]) -> str:
     keys: dict[str, Any] = {}
     sentences: list[str] = []
-    read = list(_read(flags))
-    names_code = any(re.match(r"(-code|--gpu-code)\b", words[0]) for words, _ in read)
-    for words, translation in read:
-        if translation is None:
-            kept += words
-            continue
-        refused += words if translation else ()
+    names_code = any(re.match(r"(-code|--gpu-code)\b", words[0]) for words, _ in refused)
+    for words, translation in refused:
         if isinstance(translation, str):
             sentences.append(translation)
         # Beside -code, -arch only says what to compile through.
         elif not (names_code and re.match(r"(-arch|--gpu-architecture)\b", words[0])):
             for key, value in translation.items():
                 keys[key] = keys.get(key, []) + value if isinstance(value, list) else value
-    if not refused:
-        return kept
     if "archs" in keys:
         keys["archs"] = _architectures(keys["archs"])
     lines = [f"    {key} = {_toml(value)}" for key, value in keys.items()]
-    way_out = [*(["Write this instead:", *lines] if lines else []), *sentences]
-    raise ValueError("\n".join([f"only nvcc takes {' '.join(refused)}, and clang compiles here.", *way_out]))
+    way_out = [*(["Write this instead:", *lines] if lines else []), *dict.fromkeys(sentences)]
+    return "".join(f"\n{line}" for line in way_out)

@@ -17,6 +17,8 @@ from offload.model import unique
 COMPILE, SOURCE, PRODUCT, TARGET, EXPORT = "compile", "source", "product", "target", "export"
 _FORMATS: Any = Literal[unique(each for rules in all_rules() for each in rules.formats)]
 _RUNTIMES: Any = Literal[unique(each for rules in all_rules() for each in rules.runtimes)]
+COMPILERS = unique(each for rules in all_rules() for each in rules.compilers)
+_COMPILERS: Any = Literal[COMPILERS]
 
 
 class Item(NamedTuple):
@@ -46,6 +48,9 @@ def _key(level: str, written: Any, text: str, default: Any = None, keeps_places:
 class Settings:
     archs: tuple[Item, ...] = _key(
         COMPILE, v.ArchList, "The architectures to build for. Their vendors are the vendors that get built.", ()
+    )
+    compiler: str = _key(
+        COMPILE, _COMPILERS, 'What compiles GPU sources for NVIDIA: `"clang"` (the default) or `"nvcc"`.', "clang"
     )
     arch_list: bool | None = _key(
         COMPILE,
@@ -88,6 +93,7 @@ class Settings:
     device_flags: tuple[str, ...] = _key(
         COMPILE, v.CompilerFlags, "Flags for clang's device front end. `-mllvm` options reach the optimiser too.", ()
     )
+    nvcc_flags: tuple[str, ...] = _key(COMPILE, v.NvccFlags, "Flags for nvcc, where it is the compiler.", ())
     ptxas_flags: tuple[str, ...] = _key(COMPILE, list[v.Text], "Flags for ptxas.", ())
     fast_math: bool = _key(COMPILE, bool, "nvcc's `--use_fast_math`. NaN and infinity still work.", False)
     ftz: bool | None = _key(COMPILE, bool, "Flushes single-precision denormals to zero. Default: as `fast_math`.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 
-from offload.config.nvcc_flags import without_nvcc_flags
+from offload.config.nvcc_flags import checked_nvcc_flags, without_nvcc_flags
 from offload.gpus import archs
 
 
@@ -115,6 +115,7 @@ _WORD = {"type": ["string", "integer"]}
 
 Text = Annotated[str, AfterValidator(_text)]
 CompilerFlags = Annotated[list[Text], AfterValidator(without_nvcc_flags)]
+NvccFlags = Annotated[list[Text], AfterValidator(checked_nvcc_flags)]
 # A string may be a glob. A PurePath, which is what an SCons node becomes, is taken literally.
 PathValue = Annotated[str | PurePath, PlainValidator(_path), WithJsonSchema(_STRING)]
 ArchList = Annotated[

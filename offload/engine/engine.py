@@ -22,7 +22,8 @@ from offload.engine.hashes import MISSING, FileHashes, hash_text
 from offload.engine.ledger import BuildRecord, Ledger
 from offload.engine.reads import Reads, portable
 from offload.engine.running import write_file
-from offload.model import Step
+from offload.engine.trials import Trials
+from offload.model import AlternativeFor, Step
 
 if TYPE_CHECKING:
     from offload.engine.cache import CacheEntry, SharedCache
@@ -46,6 +47,7 @@ class Task(NamedTuple):
     cache: "SharedCache | None" = None
     may_push: bool = True
     witnesses: Witnesses = tuple
+    alternative: AlternativeFor | None = None
 
 
 class Outcome(NamedTuple):
@@ -61,6 +63,7 @@ class Engine:
         self.ledger, self.console, self.executor = ledger, console, executor
         self.hashes = FileHashes(ledger.hashes)
         self.reads = Reads(self.hashes, ledger.group)
+        self._trials = Trials(executor, console)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         code = sorted(_PACKAGE.rglob("*.py"))
@@ -71,6 +74,7 @@ class Engine:
         self.hashes.forget()
         self.reads.forget()
         self._headers.clear()
+        self._trials.forget()
 
     def close(self) -> None:
         self.executor.close()
@@ -82,7 +86,8 @@ class Engine:
         text = portable(repr(step.job), step.roots)
         place = os.getcwd() if step.is_bound_to_folder else ""
         extras = f"{step.subject.vendor}{step.notices}{bool(step.precompiled)}{bool(step.macro)}{place}"
-        return hash_text(f"{self._plugin}{text}{step.tools}{step.inputs}{step.outputs}{extras}")
+        inputs = [path for path in step.inputs if path not in step.unnamed] if step.unnamed else step.inputs
+        return hash_text(f"{self._plugin}{text}{step.tools}{inputs}{step.outputs}{extras}")
 
     def _signature(self, task: Task) -> str:
         inputs = " ".join(map(self.hashes.__getitem__, task.step.inputs))
@@ -154,7 +159,11 @@ class Engine:
 
     def _run(self, task: Task, signature: str, recipe: dict[str, Any]) -> Outcome | None:
         step = task.step
-        header_reads = self._precompile(task) if step.precompiled else ""
+        try:
+            header_reads = self._precompile(task) if step.precompiled else ""
+        except Failed:
+            self._trials.offer(task.alternative, step, (), task.environ)
+            raise
         self.console.announce(step)
         start = time.time_ns()
         with self.console.timed(step):
@@ -162,7 +171,9 @@ class Engine:
         if not self.executor.interrupted:
             self._show(step, result.messages)
         if result.failure:
-            raise self._failed(result.failure)
+            failed = self._failed(result.failure)
+            self._trials.offer(task.alternative, step, result.messages, task.environ)
+            raise failed
         seconds = (time.time_ns() - start) / 1e9
         if header_reads is None or any(
             self.hashes.settled(path, start) != recipe["inputs"][path] for path in step.inputs

@@ -20,7 +20,13 @@ class ToolFailed(OffloadError):
 
 def temporary_suffix(pid: int) -> str:
     # No dot: compilers name side files, such as coverage notes, after the output less its last extension.
-    return f"~{pid}"
+    return f"~{pid:07}"
+
+
+def without_process_id(output: bytes) -> bytes:
+    """For a tool that records the temporary names of its outputs. Nothing in the file moves."""
+    own, none = (temporary_suffix(pid).encode() for pid in (os.getpid(), 0))
+    return output.replace(own + b"\0", none + b"\0").replace(own + b" ", none + b" ")
 
 
 @contextmanager

@@ -46,6 +46,7 @@ class Rules(ABC):
     code_format: ClassVar[str]  # a file of its machine code
     formats: ClassVar[tuple[str, ...]]  # for the key `format`
     runtimes: ClassVar[tuple[str, ...]] = ("none",)  # for the key `runtime`; the first is the default
+    compilers: ClassVar[tuple[str, ...]] = ("clang",)  # for the key `compiler`; the first is the default
     groups: ClassVar[tuple[str, ...]] = ()  # words in `archs` that stand for several
     triple: ClassVar[str] = ""  # LLVM's name for it
     aligns_every_parameter: ClassVar[bool] = False  # whether its IR has the alignment of every struct passed

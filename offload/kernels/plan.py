@@ -16,8 +16,9 @@ from offload.plan.context import Context
 from offload.plan.finishing import Finisher, limits_step
 from offload.plan.front_end import FrontEnd, Member
 from offload.plan.graph import Product, exports_of
-from offload.plan.products import plan_device_code
+from offload.plan.products import plan_device_code, refuse_unlinked_ptx
 from offload.plan.sources import Variant
+from offload.plan.units import plan_members
 from offload.stages.copy import Copy
 
 _LAUNCHER = (
@@ -42,13 +43,14 @@ def plan_side(side: Product) -> None:
             "Drop that vendor's architectures, or choose another kind."
         )
     plan_device_code(side, partial(_compiled_again, side))
+    refuse_unlinked_ptx(side)
 
 
 def _compiled_again(user: Product, library: Product) -> list[Member]:
     """An rdc library's sources, with no runtime, as the target's own are."""
     variant, work = library.variant._replace(kind="kernels"), os.path.join(user.work_dir, f"+{library.name}")
     front_end = FrontEnd(user.context, variant, user.platform, work, library.exports, relocatable=True)
-    return user.compiler.front_end(front_end, [member.source for member in library.members], False)
+    return plan_members(front_end, [member.source for member in library.members], False)
 
 
 def plan_kernels(context: Context, variant: Variant, deps: Sequence[Product], sides: Sequence[Product]) -> Product:
@@ -97,15 +99,24 @@ def plan_kernels(context: Context, variant: Variant, deps: Sequence[Product], si
 def _signatures(side: Product) -> Iterator[tuple[str, tuple[str, str]]]:
     """Each device pass again, with debug information. In the real one, that would tie the code to its line numbers."""
     for member in side.members:
-        for arch, device in member.device.items():
+        for arch, device in _as_clang_reads(side, member).device.items():
             if isinstance(device.job, Pass):
                 # A plain Pass makes no edits. It comes second and keeps quiet, so that each diagnostic is shown once.
                 job = Pass(*device.job)._replace(own_flags=(*device.job.own_flags, *DEBUG_FLAGS, "-w"))
                 output = f"{member.stem}.{arch}.signatures.ll"
-                step = device._replace(stage="signatures", job=job, outputs=(output,), after=device.outputs)
+                after = member.device[arch].outputs[:1]
+                step = device._replace(stage="signatures", job=job, outputs=(output,), after=after)
                 yield side.context.add(step), (member.source.path, arch)
             else:
                 yield device.outputs[0], (member.source.path, arch)
+
+
+def _as_clang_reads(side: Product, member: Member) -> Member:
+    """Only clang tells the types of a kernel's parameters. Their sizes are checked against the real images."""
+    if not member.for_clang:
+        return member
+    front_end = side.front_end(relocatable=side.units[0].linked).apart()
+    return plan_members(front_end, [member.for_clang], False)[0]
 
 
 def refuse_clashing_names(products: Iterable[Product]) -> None:

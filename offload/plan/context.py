@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from offload.config.settings import Item
 from offload.gpus.registry import PlatformName, VendorName
-from offload.model import Argv, Step, Witness, unique
+from offload.model import AlternativeFor, Argv, Step, Subject, Witness, unique
 from offload.plan.vendor import Platform, Vendor, vendor_named
 from offload.toolchain.find import Toolchain
 from offload.toolchain.kits import HostCompiler, Tool
@@ -72,6 +72,9 @@ class Context:
     steps: list[Step] = field(default_factory=list)
     # By a Step's first output. No part of it, since they hold the whole plan and only explain a failure.
     witnesses: dict[str, Callable[[], Iterable[Witness]]] = field(default_factory=dict)
+    # By a source's Subject, with no architecture.
+    alternatives: dict[Subject, AlternativeFor] = field(default_factory=dict)
+    for_editors: list[Step] = field(default_factory=list)  # never run
     foreign: list[Foreign] = field(default_factory=list)
 
     def add(self, step: Step) -> str:

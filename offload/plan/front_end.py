@@ -1,5 +1,6 @@
 """What all compiles of a target's sources share, and the `compile` Step of a plain one."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,6 +33,7 @@ class Member(NamedTuple):
     stem: str
     host: str | None
     device: dict[str, Step]  # by architecture
+    for_clang: Source | None = None  # where another compiler builds it
 
 
 def define_flag(name: str, value: str | int | float) -> str:
@@ -70,6 +72,17 @@ class FrontEnd:
         self.context, self.variant, self.platform, self._work = context, variant, platform, work
         self._exports, self.relocatable = exports, relocatable
         self._common: dict[tuple[int, str], SharedFlags] = {}
+
+    def apart(self, *folder: str) -> "FrontEnd":
+        """One whose Steps are no part of the build. Their files may go to a folder of their own."""
+        context = dataclasses.replace(self.context, steps=[], alternatives={})
+        work = os.path.join(self._work, *folder)
+        return FrontEnd(context, self.variant, self.platform, work, self._exports, self.relocatable)
+
+    def header(self, item: Item) -> str:
+        """A file of the project's, or else a name to look for on the include path."""
+        files = self.context.files
+        return as_argument(files.locate(item.path)) if files.exists(item.path) else str(item.value).strip("<>")
 
     def stem(self, source: Source) -> str:
         """The start of its intermediate files' paths."""

@@ -10,7 +10,7 @@ from offload.model import OffloadError, Subject, Witness, unique
 from offload.plan.context import Context
 from offload.plan.front_end import Exports, FrontEnd, Member
 from offload.plan.sources import Variant
-from offload.plan.units import Compiler, Unit, compiler_of, device_step
+from offload.plan.units import Unit, compiler_of, device_step
 from offload.plan.vendor import Platform, Vendor
 
 
@@ -53,10 +53,6 @@ class Product:
     def vendor(self) -> Vendor:
         assert isinstance(self.platform, Vendor), "portable code has no device side"
         return self.platform
-
-    @cached_property
-    def compiler(self) -> Compiler:
-        return compiler_of(self.vendor)
 
     def subject(self, item: str = "") -> Subject:
         return Subject(self.name, self.variant.vendor, item)
@@ -198,4 +194,5 @@ def witnesses(
         for member in other.members:
             step = device_step(member, arch) or next(iter(member.device.values()))
             if member.stem not in inside:
-                yield Witness(step.inputs[0], step.outputs[0], other.compiler.printing_command(step), advice)
+                argv = compiler_of(other.vendor, member.source).printing_command(step)
+                yield Witness(step.inputs[0], step.outputs[0], argv, advice)

@@ -15,7 +15,7 @@ from offload.plan import graph
 from offload.plan.context import Context
 from offload.plan.front_end import Member
 from offload.plan.graph import Product
-from offload.plan.units import Unit, agreed_settings, compiler_of
+from offload.plan.units import OutsideLibraries, Unit, agreed_compiler, agreed_settings
 from offload.plan.vendor import Platform, Vendor
 from offload.stages.check_link import CheckLink
 
@@ -54,13 +54,7 @@ def link_line(
     # Reached only at that later place, the holder would find its own dependencies passed already.
     files += files if holders.keys() & {library for dep in deps for library in dep.unlinked} else []
 
-    # A shared library has linked its own `libs`.
-    items = [
-        item
-        for product, each in zip(everyone, settings, strict=True)
-        for item in (*(each.libs if product is own or product.is_archive else ()), *each.export_libs)
-    ]
-    named = [_library(context, vendor, item) for item in (*items, *context.host.libs)]
+    named = _named_libraries(context, vendor, own, libraries)
     runtime = runtime_of(vendor, own, libraries)
     system = list(vendor.runtime_libraries(runtime))
     system += ["dl"] if "dl" not in system and any(each.variant.kind == "kernels" for each in everyone) else []
@@ -91,10 +85,39 @@ def link_line(
     return LinkLine(line, unique(search_dirs), unique(run_dirs), unique(private_dirs), flags, tuple(beside))
 
 
+def _named_libraries(
+    context: Context, vendor: Platform, own: Product | None, libraries: Sequence[Product]
+) -> list[LinkItem]:
+    # A shared library has linked its own `libs`.
+    items = [
+        item
+        for product in (*([own] if own else []), *libraries)
+        for item in (
+            *(product.variant.settings.libs if product is own or product.is_archive else ()),
+            *product.variant.settings.export_libs,
+        )
+    ]
+    return [_library(context, vendor, item) for item in (*items, *context.host.libs)]
+
+
+def _outside_libraries(
+    context: Context, vendor: Platform, own: Product | None, deps: Sequence[Product]
+) -> OutsideLibraries:
+    named = _named_libraries(context, vendor, own, graph.link_order(deps))
+    files, names = (unique(each.text for each in named if each.is_file == is_file) for is_file in (True, False))
+    return OutsideLibraries(
+        files, names, unique((*link_line(context, vendor, own, deps, ()).search_dirs, *_SYSTEM_LIB_DIRS))
+    )
+
+
 def _clang_counts_coverage(product: Product) -> bool:
     host, variant = product.context.host, product.variant
     inherited = (*host.c_flags, *host.cxx_flags) if variant.settings.managed else ()
-    by_clang = (each.settings for each in variant.sources if variant.settings.managed or each.language == "gpu")
+    by_clang = (
+        each.settings
+        for each in variant.sources
+        if variant.settings.managed or (each.language, each.compiler) == ("gpu", "clang")
+    )
     return any(not _COVERAGE_FLAGS.isdisjoint((*inherited, *each.flags, *each.host_flags)) for each in by_clang)
 
 
@@ -163,8 +186,22 @@ def linked_unit(
     if own and not takes_part:
         settings = _with_back_end_of(own.variant.settings, settings)
     witnesses = partial(graph.witnesses, own, deps, members)
-    compiler, subject = compiler_of(vendor), Subject(name, vendor.name)
-    return Unit(context, vendor, compiler, subject, stem, members, archs, settings, True, witnesses, borrowed=borrowed)
+    outside = partial(_outside_libraries, context, vendor, own, deps)
+    compiler, subject = agreed_compiler(vendor, members), Subject(name, vendor.name)
+    return Unit(
+        context,
+        vendor,
+        compiler,
+        subject,
+        stem,
+        members,
+        archs,
+        settings,
+        True,
+        witnesses,
+        borrowed=borrowed,
+        outside_libraries=outside,
+    )
 
 
 def _with_back_end_of(linker: Settings, settings: Settings) -> Settings:

@@ -12,7 +12,7 @@ from offload.plan.context import Context
 from offload.plan.front_end import FrontEnd, Member
 from offload.plan.graph import Product
 from offload.plan.sources import DEVICE_LANGUAGES, Variant
-from offload.plan.units import Unit
+from offload.plan.units import Unit, compiler_of, plan_members
 
 
 def new_product(context: Context, variant: Variant, deps: Sequence[Product]) -> Product:
@@ -25,7 +25,7 @@ def plan_sources(product: Product, front_end: FrontEnd) -> None:
     """For the kinds that have host code."""
     variant = product.variant
     if gpu_sources := [source for source in variant.sources if source.language in DEVICE_LANGUAGES]:
-        product.members += product.compiler.front_end(front_end, gpu_sources, True)
+        product.members += plan_members(front_end, gpu_sources, True)
     product.objects += [front_end.plain(each) for each in variant.sources if each.language not in DEVICE_LANGUAGES]
     if not variant.settings.rdc:
         product.units += [_own_unit(product, member) for member in product.members]
@@ -48,7 +48,7 @@ def _own_unit(product: Product, member: Member) -> Unit:
     return Unit(
         context=product.context,
         vendor=product.vendor,
-        compiler=product.compiler,
+        compiler=compiler_of(product.vendor, source),
         subject=product.subject(source.path),
         stem=member.stem,
         members=[member],
@@ -76,6 +76,18 @@ def plan_fatbin(product: Product) -> None:
             dataclasses.replace(unit, archs=_archs_for_format(product, unit.archs), is_loose=True)
             for unit in product.units
         ]
+    refuse_unlinked_ptx(product)
+
+
+def refuse_unlinked_ptx(product: Product) -> None:
+    """For the kinds that are device code alone, where nothing would hold each source's PTX."""
+    for unit in (each for each in product.units if each.unlinked_ptx):
+        source = unit.members[0].source
+        raise OffloadError(
+            f"{source.settings.places['compiler']}: {source.compiler} can't link PTX, and a {product.variant.kind} "
+            f"target is linked if it has rdc or several sources.\n"
+            f'Give {product.name} machine code alone, or one source, or compiler = "clang".'
+        )
 
 
 def plan_device_code(product: Product, lent: Callable[[Product], Sequence[Member]]) -> None:
@@ -97,7 +109,7 @@ def plan_device_code(product: Product, lent: Callable[[Product], Sequence[Member
                 "architectures.\n"
                 "Give this source a target of its own."
             )
-    product.members += product.compiler.front_end(product.front_end(linked), variant.sources, False)
+    product.members += plan_members(product.front_end(linked), variant.sources, False)
     libraries = graph.to_device_link(product.deps, calls_into_them=True) if settings.rdc else []
     if members := [*product.members, *(member for library in libraries for member in lent(library))]:
         product.units.append(_linked_unit(product, members) if linked else _own_unit(product, members[0]))

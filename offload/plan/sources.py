@@ -11,7 +11,7 @@ from offload.config.merge import Declaration, Layer, for_vendor, merged
 from offload.config.settings import Item, Settings
 from offload.gpus import archs as grammar
 from offload.gpus.registry import VENDOR_NAMES, PlatformName, VendorName
-from offload.gpus.rules import Arch, all_rules
+from offload.gpus.rules import Arch, all_rules, rules_of
 from offload.model import OffloadError
 from offload.plan.context import Context
 
@@ -45,6 +45,7 @@ class Source(NamedTuple):
     settings: Settings
     archs: tuple[Arch, ...]
     place: str
+    compiler: str  # the key's value, or else the vendor's default
 
 
 class Variant(NamedTuple):
@@ -196,7 +197,7 @@ def _with_sources(context: Context, variant: Variant) -> Variant:
                 f"note: {variant.name}: {path} is skipped for {variant.vendor}: its archs name none of the target's."
             )
         elif (language := _language(variant, path, own, places[path])) != "header":
-            sources.append(Source(path, language, own, archs, places[path]))
+            sources.append(Source(path, language, own, archs, places[path], _compiler(variant, own)))
     if not sources and not notes and not settings.deps:
         raise OffloadError(f"{variant.place}: there is no source to build for {variant.vendor}.\nAdd one to sources.")
     return variant._replace(sources=tuple(sources), notes=tuple(notes))
@@ -213,6 +214,18 @@ def _narrowed(context: Context, variant: Variant, own: Settings) -> tuple[Arch, 
     processors = {arch.processor for arch in variant.archs}
     wanted = _expanded(context, own.archs, variant.vendor)
     return _checked(context, variant.vendor, ((arch, place) for arch, place in wanted if arch.processor in processors))
+
+
+def _compiler(variant: Variant, settings: Settings) -> str:
+    known = (settings.compiler,) if variant.vendor == "portable" else rules_of(variant.vendor).compilers
+    if settings.compiler not in known and f".{variant.vendor}." in settings.places["compiler"].removeprefix(
+        variant.place
+    ):
+        raise OffloadError(
+            f"{settings.places['compiler']}: {settings.compiler} does not build for {rules_of(variant.vendor).maker}.\n"
+            "Remove this key."
+        )
+    return settings.compiler if settings.compiler in known else known[0]
 
 
 def _language(variant: Variant, path: str, settings: Settings, place: str) -> str:

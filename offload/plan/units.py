@@ -10,7 +10,7 @@ from typing import NamedTuple
 from offload.config.settings import Settings
 from offload.gpus.registry import part_of
 from offload.gpus.rules import Arch
-from offload.model import Argv, OffloadError, Step, Subject, Witness
+from offload.model import Argv, OffloadError, Step, Subject, Witness, unique
 from offload.plan.context import Context
 from offload.plan.front_end import FrontEnd, Member
 from offload.plan.sources import Source
@@ -21,6 +21,7 @@ WitnessesFor = Callable[[Arch], Iterator[Witness]]
 Paths = tuple[str, ...]
 # Adds its Step, given the files of the stage before. Returns its own.
 ArchStage = Callable[["Unit", Arch, Paths], Paths]
+_ONE_VALUE = "Give both one value, for instance under [defaults]."
 _MUST_AGREE = {"fast_math": "fast_math", "ftz": "flushes_denormals", "precise_sqrt": "exact_sqrt"}
 
 
@@ -42,7 +43,7 @@ def agreed_settings(own: Settings | None, members: Sequence[Member]) -> Settings
     def disagree(key: str, what: str, *both: tuple[Settings, object]) -> OffloadError:
         lines = [f"{what} must be the same in all device code that is linked together:"]
         lines += [side(settings, key, value) for settings, value in both]
-        return OffloadError("\n".join([*lines, "Give both one value, for instance under [defaults]."]))
+        return OffloadError("\n".join([*lines, _ONE_VALUE]))
 
     answers = {name: (first, value) for name, value in first.reflect.items()}
     for settings, _ in sides:
@@ -59,6 +60,14 @@ def agreed_settings(own: Settings | None, members: Sequence[Member]) -> Settings
     )
 
 
+class OutsideLibraries(NamedTuple):
+    """What the key `libs` adds to a link."""
+
+    files: Paths = ()
+    names: tuple[str, ...] = ()
+    folders: Paths = ()  # searched for `names`
+
+
 class Compiler(NamedTuple):
     """The stages from GPU sources to an object that registers itself. A vendor's `compiler.COMPILER` makes one."""
 
@@ -71,10 +80,37 @@ class Compiler(NamedTuple):
     object: Callable[["Unit"], str]  # with a UnitSummary beside it: see `Unit.summary`
     printing_command: Callable[[Step], Argv] = lambda step: ()  # for the IR of a `device` Step: see Witness
     reports_spills: bool = False  # in `Unit.spills_file`, where machine code does not tell
+    # Then a linked unit's `to_assembly` ends in machine code, and its PTX ships with each member's host object.
+    links_machine_code: bool = False
 
 
-def compiler_of(vendor: Vendor) -> Compiler:
-    compiler: Compiler = part_of(vendor.name, "compiler")(vendor)
+def plan_members(front_end: FrontEnd, sources: Sequence[Source], with_host: bool) -> list[Member]:
+    """Each GPU source goes to its own compiler."""
+    assert isinstance(front_end.platform, Vendor), "portable code has no device side"
+    members = {}
+    for name in unique(source.compiler for source in sources):
+        own = [source for source in sources if source.compiler == name]
+        planned = compiler_of(front_end.platform, own[0]).front_end(front_end, own, with_host)
+        members.update({member.source.path: member for member in planned})
+    return [members[source.path] for source in sources]
+
+
+def agreed_compiler(vendor: Vendor, members: Sequence[Member]) -> Compiler:
+    sides = {member.source.compiler: member for member in reversed(members)}
+    if len(sides) > 1:
+        lines = [
+            f"  {member.target} ({member.source.path}) has {name}, from "
+            + member.source.settings.places.get("compiler", "the default")
+            for name, member in sorted(sides.items())
+        ]
+        raise OffloadError(
+            "\n".join(["compiler must be the same in all device code that is linked together:", *lines, _ONE_VALUE])
+        )
+    return compiler_of(vendor, members[0].source)
+
+
+def compiler_of(vendor: Vendor, source: Source) -> Compiler:
+    compiler: Compiler = part_of(vendor.name, "compiler")(vendor, source.compiler)
     return compiler
 
 
@@ -90,11 +126,12 @@ class Unit:
     members: Sequence[Member]
     archs: Sequence[Arch]
     settings: Settings
-    linked: bool
-    witnesses: WitnessesFor
+    linked: bool = False
+    witnesses: WitnessesFor = field(default=lambda arch: iter(()))
     is_narrowed: bool = False  # by its source's own `archs`
     is_loose: bool = False  # ships as a file for each image
     borrowed: Sequence[Member] = ()  # those of `members` that another unit of the program may hold too
+    outside_libraries: Callable[[], OutsideLibraries] = field(default=OutsideLibraries)  # of what it is linked for
     whole: "Unit | None" = None  # whose images this one picks from
     _parts: dict[tuple[Arch, ...], "Unit"] = field(default_factory=dict)
 
@@ -136,13 +173,24 @@ class Unit:
             return {arch: file for arch, file in self.whole.images.items() if arch.name in names}
         images = {}
         for arch in self.archs:
-            device_code = tuple(step.outputs[0] for member in self.members if (step := device_step(member, arch)))
-            assembly = self._through(self.compiler.to_assembly, arch, device_code)
+            assembly = self._through(self.compiler.to_assembly, arch, self._device_code(arch))
             if arch.code:
                 images[arch._replace(ptx=False)] = self._through(self.compiler.to_machine_code, arch, assembly[:1])[0]
-            if arch.ptx:
+            if arch.ptx and not self.unlinked_ptx:
                 images[arch._replace(code=False)] = assembly[0]
         return images
+
+    def plan_images(self) -> None:
+        _ = self.images
+
+    def _device_code(self, arch: Arch) -> Paths:
+        return tuple(step.outputs[0] for member in self.members if (step := device_step(member, arch)))
+
+    @cached_property
+    def unlinked_ptx(self) -> Paths:
+        """What a driver must link for itself, since the compiler can't."""
+        is_apart = self.linked and self.compiler.links_machine_code
+        return tuple(file for arch in self.archs if is_apart and arch.ptx for file in self._device_code(arch))
 
     def _through(self, stages: Sequence[ArchStage], arch: Arch, files: Paths) -> Paths:
         for stage in stages:
@@ -175,7 +223,7 @@ class Unit:
         spills = {
             arch.name: self.spills_file(arch) for arch in self.archs if arch.code and self.compiler.reports_spills
         }
-        job = Describe(self.name_in_manifest, self.is_narrowed, tuple(self.files), spills)
+        job = Describe(self.name_in_manifest, self.is_narrowed, (*self.files, *self.unlinked_ptx), spills)
         inputs, output = (*job.files, *spills.values()), self.own_file("images.json")
         return self.context.add(Step("describe", self.subject, job, inputs, (output,)))
 

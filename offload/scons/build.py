@@ -21,7 +21,7 @@ from offload.engine.engine import Engine, Task
 from offload.engine.executors import LocalExecutor, Witnesses
 from offload.engine.hashes import hash_of
 from offload.engine.ledger import Ledger
-from offload.model import Step, unique
+from offload.model import AlternativeFor, Step, Subject, unique
 from offload.scons.files import Node, ProjectFiles
 from offload.scons.scanner import Scanner
 
@@ -40,6 +40,7 @@ class Build:
         ledger = Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes)
         self.engine = Engine(ledger, console, LocalExecutor(console.command, console.colour))
         self.nodes: dict[str, Node] = {}  # by each output
+        self.alternatives: dict[Subject, AlternativeFor] = {}
         self.pretended: set[Node] = set()  # under -n, these would have run
         self._costs: dict[Node, float] = {}
         self._environs: dict[int, Mapping[str, str]] = {}
@@ -77,6 +78,8 @@ class Build:
     def task(self, node: Node, with_cache: bool = False) -> Task:
         step: Step = node.attributes.step
         task = Task(step, self.environ(node.env), witnesses=self._witnesses.get(step.outputs[0], tuple))
+        if with_cache:
+            task = task._replace(alternative=self.alternatives.get(step.subject._replace(arch="")))
         if node.depends:
             task = task._replace(depends={str(each): self.signature_of(each) for each in node.depends})
         if added := [*node.executor.pre_actions, *node.executor.post_actions]:

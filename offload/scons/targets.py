@@ -106,7 +106,8 @@ class Registry:
         self.build = build = self.build or Build(files, build_dir, self.witnesses)
         for foreign in context.foreign:
             self._declare_foreign(env, foreign)
-        build.databases.add(build_dir, editors.commands(self.steps, toolchain))
+        build.databases.add(build_dir, editors.commands((*self.steps, *context.for_editors), toolchain))
+        build.alternatives.update(context.alternatives)
         add_nodes(build, env, context.take_steps())
 
         targets = {name: Target(each, context, env, build) for name, each in planned.items()}

@@ -59,6 +59,7 @@ def generate(env: Any) -> None:
 def _add_options() -> None:
     add = SCons.Script.AddOption
     add("--offload-archs", metavar="LIST", help="Build for these GPU architectures instead of the config's.")
+    add("--offload-compiler", metavar="NAME", help="Compile GPU sources for NVIDIA with clang or with nvcc.")
     add("--offload-profile", metavar="NAME", help="Build with this profile: release, debug, or one of the config's.")
     add("--offload-prefix", metavar="DIR", help="Where `scons install` lays out the package.")
     add("--offload-verbose", action="store_true", help="Show each command.")
@@ -90,8 +91,9 @@ def _scope(env: Any, config: schema.Config, shown: str, base: str, profile: str 
     if overrides:
         here = registry(env.fs.Top).files.path_of(env.fs.getcwd())
         layers.append(Layer(load.validate(schema.Defaults, _plain(overrides), "overrides: "), "overrides: ", here))
-    if (archs := SCons.Script.GetOption("offload_archs")) is not None:
-        layers.append(Layer(load.validate(schema.Defaults, {"archs": archs}, "--offload-"), "--offload-", "."))
+    options = {key: SCons.Script.GetOption(f"offload_{key}") for key in ("archs", "compiler")}
+    if given := {key: value for key, value in options.items() if value is not None}:
+        layers.append(Layer(load.validate(schema.Defaults, given, "--offload-"), "--offload-", "."))
     return Scope(
         config, shown, base, SCons.Script.GetOption("offload_profile") or profile or merge.DEFAULT_PROFILE, layers
     )

@@ -1,6 +1,7 @@
 """`compile`: makes the object of a source that has no device code."""
 
 import os
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from offload.engine.running import Command, Run, ToolFailed
@@ -20,17 +21,20 @@ class Compile(NamedTuple):
     own_flags: Argv = ()  # that editors need not know
 
     def carry_out(self, run: Run) -> None:
-        output = run.step.outputs[0]
+        try:
+            self.compile_to(run.step.outputs[0], run, without_places if self.emits == "ir" else None)
+        except ToolFailed:
+            hints = compile_hints("".join(run.messages), run.step.subject.vendor, self.argv)
+            run.messages += [f"{self.source}: {hint}" for hint in hints]
+            raise
+
+    def compile_to(self, output: str, run: Run, edit: Callable[[bytes], bytes] | None = None) -> None:
+        """Notes the files that the compiler read, apart from those that the Step itself wrote."""
         argv = (*self.argv, *self.own_flags, *run.step.macro_flags, *prefix_maps(run.step), self.source, "-o", output)
         with depfile_for(run) as depfile:
-            unshown = ("-MD", "-MF", depfile, "-MT", "output", *colour_flags(run))
-            try:
-                run.command(Command(argv, output), unshown, without_places if self.emits == "ir" else None)
-            except ToolFailed:
-                hints = compile_hints("".join(run.messages), run.step.subject.vendor, self.argv)
-                run.messages += [f"{self.source}: {hint}" for hint in hints]
-                raise
-            run.reads += parse_make_rule(read_depfile(depfile))
+            run.command(Command(argv, output), ("-MD", "-MF", depfile, "-MT", "output", *colour_flags(run)), edit)
+            read = parse_make_rule(read_depfile(depfile))
+        run.reads += [path for path in read if os.path.normpath(path) not in run.step.scratch]
 
 
 def prefix_maps(step: Step) -> Argv:

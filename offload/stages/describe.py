@@ -39,4 +39,7 @@ def _with_spills(image: Image, job: Describe) -> Image:
     if image.kind != "code" or image.arch not in job.spills:
         return image
     spills = json.loads(Path(job.spills[image.arch]).read_bytes())
-    return replace(image, kernels=tuple(replace(each, spill_bytes=spills[each.name]) for each in image.kernels or ()))
+    # Nothing is known of those that a device link took from the toolkit's own library.
+    return replace(
+        image, kernels=tuple(replace(each, spill_bytes=spills.get(each.name, 0)) for each in image.kernels or ())
+    )

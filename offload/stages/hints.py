@@ -7,7 +7,10 @@ from typing import NamedTuple
 from offload.gpus.registry import VENDOR_NAMES, part_of
 from offload.model import Argv, unique, without_colour
 
-DEVICE_LAUNCH_ADVICE = "Launching a kernel from device code is not supported yet: launch it from the host."
+DEVICE_LAUNCH_ADVICE = (
+    'Only nvcc can launch a kernel from device code, and only on NVIDIA: give the target compiler = "nvcc" and '
+    "rdc = true, or launch it from the host."
+)
 UNKNOWN_NAME = (
     r"(?:undeclared identifier|unknown type name|no template named"
     r"|error:(?= '\w+' (?:was not declared|undeclared|does not name))) '"  # gcc's words

@@ -51,7 +51,7 @@ def refusal(**keys):
 )
 def test_a_flag_with_a_key_is_refused_with_valid_lines_to_write(flags, expected):
     cause, _, lines = refusal(flags=["-Wall", *flags, "--extended-lambda"]).partition("\nWrite this instead:\n")
-    assert cause == f"offload.toml: flags: only nvcc takes {' '.join(flags)}, and clang compiles here."
+    assert cause == f"offload.toml: flags: only nvcc takes {' '.join(flags)}, and this key is for every compiler."
     assert tomllib.loads(lines) == expected
     target(**expected)
 

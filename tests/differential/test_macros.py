@@ -11,7 +11,7 @@ from tests.support.programs import toolchain
 IN_BOTH_PASSES = {
     r"__NVCC__": "It selects nvcc's own builtins and pragmas.",
     r"__NVCC_DIAG_PRAGMA_SUPPORT__": "We ignore nv_diag_suppress and its kin.",
-    r"__CUDACC_RDC__": "It makes Thrust and CUB launch from device code, which we can't link.",
+    r"__CUDACC_RDC__": "It makes Thrust and CUB launch from device code, which only nvlink can link.",
     r"__OFFLOAD_\w+": "What the plan tells our prelude.",
     r"__(clang\w*|llvm|CUDA|NVPTX|PTX|CLANG_RDC|CLANG_GPU_APPROX_TRANSCENDENTALS|VERSION)__": "They name the compiler.",
     r"__GNU[CG](_MINOR|_PATCHLEVEL)?__|__GXX_ABI_VERSION": "clang calls itself gcc 4.2.1, which glibc allows for.",

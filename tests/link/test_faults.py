@@ -72,7 +72,7 @@ def test_each_fault_is_named_with_its_fix(refusals):
     ]
     for message in expected:
         assert output.count(message) == 1, output
-    assert output.count("Launching a kernel from device code is not supported yet") == 2, output
+    assert output.count("Only nvcc can launch a kernel from device code") == 2, output
     vendor = "cuda" if arch == "sm_80" else "hip"
     for name in ("sibling", "nowhere", "twice", "forgot", "into_shared", "copies", "nested", "nested_rdc"):
         assert not project.product(vendor, name).exists()

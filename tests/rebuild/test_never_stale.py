@@ -37,6 +37,12 @@ FILES = {
     "int main() { k<<<1, 1>>>(0); }",
     "plain.cpp": '#include "values.h"\nconst char *file = __FILE__;\nint plain = FROM_HEADER + 10;',
 }
+# It has no `reflect`. Without debug lines, it also passes over edits that only move lines.
+FOR_NVCC = {
+    **FILES,
+    "offload.toml": FILES["offload.toml"].replace("reflect =", "export.defines =").replace('debug = "lines"', ""),
+    "lib.cu": FILES["lib.cu"].replace('__nvvm_reflect("MODE")', "MODE"),
+}
 EDITABLE = ["offload.toml", "include/values.h", "lib.cu", "app.cu", "plain.cpp"]
 
 
@@ -61,17 +67,22 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_histories_end_as_a_clean_build(tmp_path, seed):
+@pytest.mark.parametrize(
+    ("seed", "archs", "compiler"), [(1, "sm_80+PTX", "clang"), (2, "gfx90a", "clang"), (3, "sm_80+PTX", "nvcc")]
+)
+def test_random_histories_end_as_a_clean_build(tmp_path, seed, archs, compiler):
     chance = random.Random(seed)
-    vendor = ["--offload-archs=sm_80+PTX"] if seed == 1 else ["--offload-archs=gfx90a"]
-    project = Project(tmp_path / "history").write(FILES)
+    vendor = [f"--offload-archs={archs}", f"--offload-compiler={compiler}"]
+    files = FOR_NVCC if compiler == "nvcc" else FILES
+    project = Project(tmp_path / "history").write(files)
     state = {name: (project.path / name).read_text() for name in EDITABLE}
     history, clean = [dict(state)], {}
 
     def edit():
         name = chance.choice(EDITABLE)
         state[name] = re.sub(r"\b1\d\b", str(chance.randrange(10, 20)), state[name], count=1)
+        if name != "offload.toml" and chance.random() < 0.5:
+            state[name] = "// Moves every line.\n" + state[name]
         project.write(state)
 
     def revert():
@@ -103,7 +114,7 @@ def test_random_histories_end_as_a_clean_build(tmp_path, seed):
         project.scons("-j2", *vendor)
         history.append(dict(state))
         if (key := tuple(state.values())) not in clean:
-            reference = Project(tmp_path / f"clean{len(clean)}" / "deeper").write({**FILES, **state})
+            reference = Project(tmp_path / f"clean{len(clean)}" / "deeper").write({**files, **state})
             reference.scons(f"-j{chance.choice([1, 4])}", *vendor)
             clean[key] = products(reference)
             shutil.rmtree(reference.path)

@@ -59,7 +59,11 @@ class Elsewhere:
         step = listed.step
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir()
-        _copy(self._built, self._folder, [path for path in (*step.inputs, *listed.reads) if not os.path.isabs(path)])
+        _copy(
+            self._built,
+            self._folder,
+            [path for path in (*step.inputs, *step.covered, *listed.reads) if not os.path.isabs(path)],
+        )
         if header := step.precompiled:
             if not (self._headers / header.outputs[0]).exists():
                 self._run(wire.dumps(header))

@@ -10,7 +10,7 @@ from offload.vendors.amdgpu.target import AmdTarget, BareAmdTarget
 from offload.vendors.amdgpu.vendor import Amd, BareAmd
 
 
-def clang(vendor: Amd) -> Compiler:
+def clang(vendor: Amd, name: str) -> Compiler:
     target = BareAmdTarget(vendor) if isinstance(vendor, BareAmd) else AmdTarget(vendor)
     return Compiler(
         front_end=partial(front_end.plan, target),

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from offload.clang.source_pass import Pass
 from offload.clang.target import PRELUDE
 from offload.config.settings import Settings
 from offload.gpus.rules import Arch
 from offload.model import Macro, Step, unique
-from offload.stages.compile import Compile
 from offload.vendors.cuda.targets import sm_of
 
 _NAME = "__CUDA_ARCH_LIST__"
@@ -20,9 +20,9 @@ _RECORDS_MACROS = re.compile(r"-g(gdb)?3|-fdebug-macro|-[fg]record-command-line"
 
 def with_arch_list(step: Step, settings: Settings, archs: Sequence[Arch]) -> Step:
     """Plain sources get it too, as from nvcc: Thrust's types have it in their names, and pass between the two kinds."""
-    job, wanted = step.job, settings.arch_list
-    assert isinstance(job, Compile | Pass)
-    is_plain = isinstance(job, Compile)
+    job: Any = step.job
+    wanted = settings.arch_list
+    is_plain = not isinstance(job, Pass)  # it has no prelude
     if wanted is False:
         return step
     if is_plain and any(map(_SET_BY_USER.match, job.argv)):

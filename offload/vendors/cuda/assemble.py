@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from offload.clang.back_end_faults import blame
 from offload.config.settings import Settings
-from offload.engine.running import Command, Run, ToolFailed, write_file
+from offload.engine.running import Command, Run, ToolFailed, without_process_id, write_file
 from offload.gpus.rules import Arch
-from offload.model import Step
+from offload.model import Argv, Step
 from offload.plan.units import Paths, Unit
 from offload.vendors.cuda.tools import TOOLKIT
 
@@ -18,18 +18,21 @@ _PTX_FUNCTION = re.compile(r"(?:\.\w+ )*\.(?:entry|func) +(?:\(.*?\) *)?([\w$]+)
 
 
 def plan(unit: Unit, arch: Arch, inputs: Paths) -> Paths:
-    settings, ptxas = unit.settings, unit.context.toolchain.find(TOOLKIT).ptxas
+    ptxas = unit.context.toolchain.find(TOOLKIT).ptxas
+    argv = (ptxas.path, "-m64", f"-arch={arch.name}", *ptxas_options(unit.settings))
+    unit.context.add(step := step_for(unit, arch, inputs, argv, ptxas.identity))
+    return step.outputs
+
+
+def step_for(unit: Unit, arch: Arch, inputs: Paths, argv: Argv, tool: str) -> Step:
     outputs = unit.file(arch, "cubin"), unit.spills_file(arch)
     # ptxas embeds the modification time of each source that it can open. From this folder it finds none.
     folder, name = os.path.split(outputs[0])
-    argv = (ptxas.path, "-m64", f"-arch={arch.name}", *ptxas_options(settings), os.path.basename(inputs[0]))
     # Only its report says how much a kernel spills.
-    verbose = not {"-v", "--verbose"}.isdisjoint(settings.ptxas_flags)
-    job = AssemblePtx(Command((*argv, *([] if verbose else ["-v"]), "-o", name), name, folder), verbose)
-    unit.context.add(
-        Step("assemble", unit.subject_for(arch), job, inputs, outputs, (ptxas.identity,), roots=unit.roots)
-    )
-    return outputs
+    verbose = not {"-v", "--verbose"}.isdisjoint(argv)
+    argv = (*argv, os.path.basename(inputs[0]), *([] if verbose else ["-v"]), "-o", name)
+    job = AssemblePtx(Command(argv, name, folder), verbose)
+    return Step("assemble", unit.subject_for(arch), job, inputs, outputs, (tool,), roots=unit.roots)
 
 
 def has_full_debug(settings: Settings) -> bool:
@@ -52,9 +55,9 @@ class AssemblePtx(NamedTuple):
 
     def carry_out(self, run: Run) -> None:
         try:
-            run.command(self.ptxas)
+            run.command(self.ptxas, edit=without_process_id)  # -g records the command
         except ToolFailed:
-            _explain(run)
+            self.explain(run)
             raise
         finally:
             report = "".join(run.messages)
@@ -69,13 +72,12 @@ class AssemblePtx(NamedTuple):
         }
         write_file(run.step.outputs[1], json.dumps(spills, sort_keys=True).encode())
 
-
-def _explain(run: Run) -> None:
-    """ptxas speaks in lines of a file that nobody wrote."""
-    if numbers := re.findall(r"(?m)^ptxas .*, line (\d+); (?:error|fatal)", "".join(run.messages)):
-        lines = Path(run.step.inputs[0]).read_text(errors="replace").split("\n")
-        functions = [_ptx_function(lines[: int(number)]) for number in numbers]
-        blame(run, functions, f"Those are lines of {run.step.inputs[0]}.")
+    def explain(self, run: Run) -> None:
+        """ptxas speaks in lines of a file that nobody wrote."""
+        if numbers := re.findall(r"(?m)^ptxas .*, line (\d+); (?:error|fatal)", "".join(run.messages)):
+            lines = Path(run.step.inputs[0]).read_text(errors="replace").split("\n")
+            functions = [_ptx_function(lines[: int(number)]) for number in numbers]
+            blame(run, functions, f"Those are lines of {run.step.inputs[0]}.")
 
 
 def _ptx_function(lines: list[str]) -> str:

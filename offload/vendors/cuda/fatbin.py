@@ -3,7 +3,7 @@
 import os
 
 from offload.engine.running import Command
-from offload.model import OffloadError, Step
+from offload.model import Argv, OffloadError, Step
 from offload.plan.units import Unit
 from offload.vendors.cuda import targets
 from offload.vendors.cuda.assemble import has_full_debug, ptxas_options
@@ -11,22 +11,30 @@ from offload.vendors.cuda.tools import TOOLKIT
 
 
 def plan(unit: Unit) -> str:
-    kit, settings, images = unit.context.toolchain.find(TOOLKIT), unit.settings, unit.images
-    output = unit.own_file("fatbin")
-    # Bare names, since the tool would split a folder's name at a comma.
-    folder, name = os.path.split(output)
-    tool = kit.fatbinary
-    try:
-        compression = targets.compression_flags(settings.compress, kit.version)
-    except ValueError as error:
-        raise OffloadError(f"{settings.places['compress']}: {error}") from None
-    argv = [tool.path, "-64", *compression, *(["-g"] if has_full_debug(settings) else [])]
-    if any(arch.ptx for arch in images):
+    tool, settings = unit.context.toolchain.find(TOOLKIT).fatbinary, unit.settings
+    argv = [tool.path, "-64", *compression(unit), *(["-g"] if has_full_debug(settings) else [])]
+    if any(arch.ptx for arch in unit.images):
         # The driver applies these when it compiles the PTX.
         options = [option for option in ptxas_options(settings) if option != "-O3"]
         argv += [f"--cmdline={' '.join(options)}"] if options else []
-    for arch, path in images.items():
-        kind = "elf" if arch.code else "ptx"
-        argv.append(f"--image3=kind={kind},sm={arch.name.removeprefix('sm_')},file={os.path.basename(path)}")
-    job, inputs = Command((*argv, "--create", name), name, folder), tuple(images.values())
-    return unit.context.add(Step("fatbin", unit.subject, job, inputs, (output,), (tool.identity,), roots=unit.roots))
+    return unit.context.add(step_for(unit, tuple(argv), tool.identity))
+
+
+def compression(unit: Unit) -> Argv:
+    try:
+        return targets.compression_flags(unit.settings.compress, unit.context.toolchain.find(TOOLKIT).version)
+    except ValueError as error:
+        raise OffloadError(f"{unit.settings.places['compress']}: {error}") from None
+
+
+def step_for(unit: Unit, argv: Argv, tool: str) -> Step:
+    output = unit.own_file("fatbin")
+    # Bare names, since the tool would split a folder's name at a comma.
+    folder, name = os.path.split(output)
+    images = (
+        f"--image3=kind={'elf' if arch.code else 'ptx'},sm={arch.name.removeprefix('sm_')},"
+        f"file={os.path.basename(path)}"
+        for arch, path in unit.images.items()
+    )
+    job = Command((*argv, *images, "--create", name), name, folder)
+    return Step("fatbin", unit.subject, job, tuple(unit.images.values()), (output,), (tool,), roots=unit.roots)

@@ -30,6 +30,7 @@ class NvidiaRules(Rules):
     formats = ("fatbin", "ptx", "cubin")
     runtimes = ("static", "shared", "none")
     groups = ("all-major",)
+    compilers = ("clang", "nvcc")
     aligns_every_parameter = True
     triple = "nvptx64-nvidia-cuda"
     tool_keys: ClassVar = {"cuda": 'A CUDA toolkit\'s folder, or the version of our own install, such as `"12.9"`.'}

@@ -48,7 +48,7 @@ def embed(unit):
     return unit.context.add(Step("register", unit.subject, Embed(), inputs, outputs))
 
 
-def compiler(vendor):
+def compiler(vendor, name):
     return Compiler(front_end, to_assembly=[], to_machine_code=[], container=container, object=embed)
 
 
