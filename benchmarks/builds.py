@@ -57,6 +57,7 @@ class Build(ABC):
 class Offload(Build):
     precompile: Sequence[str] = ()
     cache: Path | None = None
+    compiler: str = "clang"
 
     def configure(self, archs: Sequence[str]) -> None:
         cache = f"CacheDir({str(self.cache)!r})\n" if self.cache else ""
@@ -64,6 +65,7 @@ class Offload(Build):
             f'import offload\n{cache}Environment(tools=["default", offload.generate]).Offload("offload.toml")\n'
         )
         keys = {"kind": "program", "archs": archs, "sources": ["*.cu", "*.cpp"], "precompile": self.precompile}
+        keys["compiler"] = self.compiler
         lines = (f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
         (self.folder / "offload.toml").write_text("[targets.app]\n" + "".join(lines))
 
