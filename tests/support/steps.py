@@ -25,6 +25,8 @@ def listed(build, step):
     reads = build.engine.reads.paths(record.reads, step.roots) if record else []
     return text, [path for path in reads if not os.path.isabs(path)]
 
+for name in COMMAND_LINE_TARGETS:  # those of a package are planned when they are asked for
+    Alias(name)
 build = registry(Dir("#")).build
 steps = [node.attributes.step for node in dict.fromkeys(build.nodes.values())]
 with open(ARGUMENTS["into"], "w") as file:
