@@ -13,7 +13,7 @@ RELOCATABLE = 1
 SYMTAB, RELA, DYNAMIC, NOTE, NOBITS, DYNSYM, _SYMTAB_SHNDX = 2, 4, 6, 7, 8, 11, 18
 OBJECT, FUNCTION = 1, 2
 _GLOBAL, _EXTENDED = 1, 0xFFFF
-_HEADER, _SECTION = struct.Struct("<4sBB2xB7xHHI16xQI6xHHH"), struct.Struct("<II8xQQQI20x")
+_HEADER, _SECTION = struct.Struct("<4sBB2xB7xHHI8xQQI2xHHHHH"), struct.Struct("<II8xQQQI20x")
 _SYMBOL, _NOTE, _WORD = struct.Struct("<IBBH8xQ"), struct.Struct("<III"), struct.Struct("<I")
 
 
@@ -53,14 +53,15 @@ class Strings:
 class Elf:
     def __init__(self, window: Window) -> None:
         header = window.fields(_HEADER, 0, "the ELF header")
-        magic, width, order, self.abi, self.type, self.machine, self.version, table, self.flags = header[:9]
-        entry_size, count, names = header[9:]
+        magic, width, order, self.abi, self.type, self.machine, self.version, segments, table = header[:9]
+        self.flags, segment_size, segment_count, entry_size, count, names = header[9:]
         if (magic, width, order) != (MAGIC, 2, 1):
             raise Malformed("this is not a 64-bit little-endian ELF file", "Give a file built for a 64-bit machine.")
         if not table:
             raise Malformed("it has no section table", "Give the file as it was before it was packed or stripped.")
         if entry_size != _SECTION.size:
             raise Malformed(f"its section headers claim {entry_size} bytes each")
+        window.part(segments, segment_count * segment_size, "the segment table")  # a cubin ends with it
         first = SectionHeader(*window.fields(_SECTION, table, "the section table"))
         count = count or first.size
         check_limit("the number of sections", count, MAX_ITEMS)

@@ -13,6 +13,7 @@ _HEADER = struct.Struct("<4s2xHQ")
 # Kind, header size, padded size, packed size, minor and major version, architecture, flags, unpacked size.
 _ENTRY = struct.Struct("<H2xIQI4xHHI8xQ8xQ")
 _PTX, _CUBIN, _LTO = 1, 2, 8
+_LTO_OF_CUDA_13 = 1, 65  # CUDA 12.9 writes 1.64, and no device link takes IR that is newer than itself
 _LZ4, _ZSTD, _OTHER_PACKING, _SCRAMBLED, _CHIP, _FAMILY = 0x2000, 0x8000, 0x5000, 0x10000, 0x100000, 0x200000
 
 
@@ -44,8 +45,10 @@ def _entry(window: Window, unpacker: Unpacker, details: bool) -> tuple[Image, in
     else:
         size = padded
     label = images.Label(arch, data.size, method)
+    if kind == _LTO:
+        return images.awaiting_link(data, label, 13 if (major, minor) >= _LTO_OF_CUDA_13 else 12, details), length
     if kind not in (_PTX, _CUBIN) or flags & _OTHER_PACKING:
-        return images.opaque(data, label, "ir" if kind == _LTO else "other", details), length
+        return images.opaque(data, label, "other", details), length
     if kind == _PTX and (flags & _SCRAMBLED or not (details or size <= images.SMALL)):
         unpacker.count(size)  # not unpacked, yet an absurd size is no figure to show
         return images.ptx_image(label, arch, (major, minor), size, None, None), length

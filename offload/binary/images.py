@@ -63,6 +63,13 @@ def opaque(data: Window, label: Label, kind: Kind, details: bool) -> Image:
     return _image(label, label.arch, kind, data.size, data.sha256() if details else None, None, need, None)
 
 
+def awaiting_link(data: Window, label: Label, toolkit: int, details: bool) -> Image:
+    """nvcc's IR needs the driver that the machine code of its toolkit will, however the IR itself is packed."""
+    assert label.arch
+    need = _need("cubin", Arch(label.arch), (toolkit, 0), label._replace(compression=None))
+    return _image(label, label.arch, "ir", data.size, data.sha256() if details else None, None, need, None)
+
+
 def _kept(symbols: ImageSymbols, details: bool) -> ImageSymbols | None:
     return symbols if details or symbols.is_empty else None
 

@@ -21,6 +21,10 @@ _ENTRY = re.compile(rb"%s(%s)%s(?:\(((?:%s|[^)/]++)*+)\))?" % (_GAP, _NAME, _GAP
 _QUALIFIERS = re.compile(rb"(?:\s*+\.\w++(?:\([^)]{0,99}+\))?(?:\s++\d{1,9}+)?){1,12}+")
 _DECLARATOR = re.compile(rb"\s*+(%s)((?:\s*+\[\d{0,18}+\]){0,8}+)\s*+(,?)" % _NAME)
 _TYPE = re.compile(rb"\.(?:[busf]|bf)(8|16|32|64|128)(x2)?\b")
+_OPEN_INITIALISER = re.compile(rb"=\s*+\{")
+_NEEDS_NO_SEMICOLON = re.compile(
+    rb'\.(?:address_size\s++(?:32|64)|target\s[\w\s,]{0,99}+|file\s++\d++\s++"[^"]*+"[\w\s,]{0,99}+)\Z'
+)
 _HANDLE_SIZE = 8  # .texref and the like
 _MAX_PARAMETERS = 32764
 
@@ -57,7 +61,19 @@ def symbols(window: Window) -> ImageSymbols:
             raise Malformed("a kernel in the PTX has no name")
     if depth:
         raise Malformed("the PTX's braces do not match")
+    if not _ends_whole(text):
+        raise Malformed("the PTX ends within a declaration")
     return ImageSymbols(kernels, variables)
+
+
+def _ends_whole(text: bytes) -> bool:
+    """PTX has no end mark, so a cut between two declarations can't be seen."""
+    tail = text[-MIB:].rstrip(b"\0")
+    code = re.sub(rb'("[^"\n]*+")|%s' % _COMMENT, lambda match: match[1] or b" ", tail).rstrip()
+    last_line = code.rpartition(b"\n")[2]
+    if last_line.endswith(b"}"):  # or else it closes an initialiser, which a semicolon must follow
+        return not _OPEN_INITIALISER.search(code.rpartition(b";")[2])
+    return last_line.endswith(b";") or bool(_NEEDS_NO_SEMICOLON.search(last_line[-8192:])) or not code
 
 
 def _declare(text: bytes, offset: int, variables: dict[str, int | None]) -> int:

@@ -68,6 +68,7 @@ def nvidia(folder):
 
     nvcc("-c", "k.cu", "-o", "k.o", "--keep")
     nvcc("-rdc=true", "-c", "k.cu", "-o", "a_relocatable_object.o")
+    nvcc("-dlto", "-dc", "k.cu", "-o", "lto.o")
     run("g++", "-c", "main.cpp", cwd=folder)
     nvcc("-dlink", "a_relocatable_object.o", "-o", "link.o")
     static = f"-L{cuda.lib_dir}", "-lcudart_static"

@@ -133,3 +133,10 @@ def test_ptx_as_people_and_llvm_write_it():
     assert (image.arch, image.version, image.oldest_driver) == ("sm_90a", "8.7", "570")
     assert layout(image) == {"k": [(0, 1), (8, 8), (32, 40)]}
     assert {variable.name: variable.size for variable in image.variables} == {"grid": 96, "one": 16, "text": None}
+
+
+def test_ir_for_a_device_link_needs_the_driver_of_its_toolkit(nvidia):
+    units = describe_file(nvidia / "lto.o").units
+    assert {image.kind: image.oldest_driver for image in units[0].images} == {"ir": "580", "ptx": "580"}
+    verdict = judge(units, parse_gpu("sm_80"), driver=(575,))
+    assert (verdict.answer, verdict.oldest_driver) == ("no", "580")

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 import struct
 import tracemalloc
 import zlib
@@ -94,13 +95,13 @@ def test_fuzzing_version_1_bundles(amd, method, compress):
 
 
 def test_a_file_cut_short(sample):
-    if sample.startswith(b"\x7fELF"):  # a cubin's program headers come last, and we need none of them
-        start, count = struct.unpack_from("<Q12xH", sample, 40)
-        ends = random.Random(5).sample(range(start + 64 * count), 40)
-    elif b".entry" in sample[:4096] and sample.startswith(b"//"):  # PTX between two functions is whole
-        ends = [sample.rindex(b"}"), sample.rindex(b".param")]
+    if b".entry" in sample[:4096] and sample.startswith(b"//"):  # PTX between two declarations is whole
+        declarations = re.finditer(rb"(?m)^(?:\.\w+ )*\.(?:global|const|func|entry) [^;]*[;{]", sample)
+        ends = [end for each in declarations for end in range(each.start() + 1, each.end(), 3)]
+        ends.append(sample.rindex(b"}"))
+        assert len(ends) > 100
     else:
-        ends = random.Random(5).sample(range(9, len(sample) - 1), 40)
+        ends = [*random.Random(5).sample(range(9, len(sample) - 1), 40), len(sample) - 270, len(sample) - 8]
     for end in ends:
         with pytest.raises(OffloadError):
             describe_bytes(sample[:end])
