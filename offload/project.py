@@ -46,9 +46,9 @@ def plan(
                 deps = unique(_dependency(variant, item, target) for item, target in targets)
                 products[variant.vendor] = _product(context, variant, deps)
         planned[name] = Planned(name, resolved[name][0].place, products)
-    refuse_clashing_names(
-        [product for each in (*declared.values(), *planned.values()) for product in each.products.values()]
-    )
+    if any(found[0].kind == "kernels" for found in resolved.values()):
+        targets_so_far = *declared.values(), *planned.values()
+        refuse_clashing_names(product for each in targets_so_far for product in each.products.values())
     context.steps[:] = with_precompiled_headers(context.steps)
     return {name: planned[name] for name in resolved}
 

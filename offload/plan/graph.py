@@ -78,6 +78,13 @@ class Product:
         return link_order(self.deps)
 
     @cached_property
+    def library_samples(self) -> tuple["Product", ...]:
+        """One of `libraries` for each runtime and set of architectures, so that a long chain costs each link little."""
+        every = [each for dep in self.deps if dep.is_library for each in (dep, *dep.library_samples)]
+        kinds = {(each.variant.settings.runtime, each.variant.archs, not each.units): each for each in every[::-1]}
+        return tuple(kinds.values())[::-1]
+
+    @cached_property
     def exports(self) -> Exports:
         own, inherited = self.variant.settings, exports_of(self.deps)
         return Exports(unique((*own.export_includes, *inherited.includes)), {**inherited.defines, **own.export_defines})
@@ -99,8 +106,17 @@ def exports_of(deps: Iterable[Product]) -> Exports:
 
 def link_order(deps: Iterable[Product]) -> tuple[Product, ...]:
     """Each library once, after all that depend on it."""
-    mentions = [library for dep in deps if dep.is_library for library in (dep, *dep.libraries)]
-    return unique(reversed(mentions))[::-1]
+    order: list[Product] = []
+    seen: set[Product] = set()
+    pending = [(dep, False) for dep in deps]  # no recursion: a chain may be long
+    while pending:
+        product, is_done = pending.pop()
+        if is_done:
+            order.append(product)
+        elif product.is_library and product not in seen:
+            seen.add(product)
+            pending += [(product, True), *((dep, False) for dep in product.deps)]
+    return tuple(reversed(order))
 
 
 def archives_of(deps: Sequence[Product]) -> list[Product]:
@@ -157,10 +173,12 @@ def require_archs(user: str, place: str, archs: Iterable[Arch], libraries: Itera
 
 
 def coverage_warnings(product: Product) -> Iterator[str]:
-    variant = product.variant
-    for library in (each for each in product.libraries if each.units):
-        serves, images = library.vendor.rules.serves, library.variant.archs
-        if lacking := [str(arch) for arch in variant.archs if not any(serves(image, arch) for image in images)]:
+    def lacked_by(library: Product) -> list[str]:
+        wanted, images = product.variant.archs if library.units else (), library.variant.archs
+        return [str(arch) for arch in wanted if not any(library.vendor.rules.serves(image, arch) for image in images)]
+
+    for library in product.libraries if any(map(lacked_by, product.library_samples)) else ():
+        if lacking := lacked_by(library):
             yield (
                 f"warning: {product.name} is built for {', '.join(lacking)}, which its dependency {library.name} does "
                 f"not cover: its kernels would fail to launch there.\nAdd that to the archs of {library.name}."

@@ -34,7 +34,7 @@ def _toolkit_of(compiler: str, kits: Iterable[Platform]) -> str:
 
 def manifest_step(product: Product, folder: str) -> Step:
     context, variant, settings, vendor = product.context, product.variant, product.variant.settings, product.platform
-    runtime = "none" if variant.kind == "fatbin" else linking.runtime_of(vendor, product, product.libraries)
+    runtime = "none" if variant.kind == "fatbin" else linking.runtime_of(vendor, product, product.library_samples)
     units = [*product.units, *product.launched_units]
     kits = (vendor, *(unit.vendor for unit in product.launched_units))
     tools: dict[str, str] = {kit.name: ".".join(map(str, kit.version)) for kit in kits if kit.version}
