@@ -43,6 +43,12 @@ def without_colour(printed: str) -> str:
     return re.sub(r"\x1b\[[\d;]*[mK]", "", printed)
 
 
+def without_escapes(text: str) -> str:
+    """The inside of a string in C, in assembly or in a line marker."""
+    decoded = re.sub(rb"\\([^\\0-7xabfnrtv])|(\\.)", rb"\1\2", os.fsencode(text)).decode("unicode_escape", "replace")
+    return os.fsdecode(decoded.encode("latin-1", "replace"))
+
+
 def library_files(library: str) -> tuple[str, ...]:
     """What `-l` looks for."""
     return (library[1:],) if library.startswith(":") else (f"lib{library}.so", f"lib{library}.a")

@@ -16,6 +16,7 @@ from tests.support.images import section
 from tests.support.programs import CLANGD, VENDORS, attempt, has_gpu, needs_gpu
 from tests.support.running import WAVEFRONTS, run_interpreted, run_on_lanes
 from tests.support.steps import Elsewhere, list_steps
+from tests.support.tracing import unnoticed
 
 ARCHS = {"cuda": {"sm_80", "sm_90", "compute_90"}, "hip": {"gfx90a", "gfx1100"}}
 # Each example's launches: the kernel, the blocks, the threads in a block, and the bytes of shared memory.
@@ -96,6 +97,11 @@ def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, 
     assert [path for each in built for path in elsewhere.differences(each)] == []
 
 
+@pytest.mark.parametrize("platform", [*VENDORS, "portable"])
+def test_each_record_holds_all_that_its_step_reads_or_looks_for(examples, tmp_path, platform):
+    assert unnoticed(examples, tmp_path, vendor=platform) == {}
+
+
 def test_one_command_ships_for_nine_architectures(tmp_path):
     for name in ("examples", "site_scons"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("dist"))
@@ -114,6 +120,11 @@ def test_one_command_ships_for_nine_architectures(tmp_path):
     assert len({each.step.stage for each in last}) == 3
     made = [each for each in last if (tmp_path / each.step.outputs[0]).exists()]
     assert made and [path for each in made for path in Elsewhere(tmp_path, tmp_path).differences(each)] == []
+    assert unnoticed(Project(tmp_path), tmp_path, "package", "--offload-profile=ship", stages=("package",)) == {}
+
+
+def test_a_second_build_runs_nothing(examples):
+    assert examples.scons("-n").nodes == []
 
 
 def test_the_only_warning_is_about_an_old_hip(examples):

@@ -1,5 +1,6 @@
 """The members of an `ar` archive."""
 
+import os
 import struct
 from collections.abc import Iterator
 
@@ -33,6 +34,20 @@ def members(window: Window) -> Iterator[tuple[str, Window]]:
             length = int(name[3:])
             name, data = data.peek(0, min(length, _MAX_NAME)).rstrip(b"\0"), data.rest(length, "a member's name")
         yield name.rstrip(b"/").rpartition(b"/")[2].decode(errors="replace"), data
+
+
+def thin_members(window: Window) -> list[str]:
+    """The paths that a thin archive holds, which start from its own folder. They are all in its table of names."""
+    offset = len(THIN_MAGIC)
+    while offset < window.size:
+        name, size, _ = window.fields(_HEADER, offset, "an archive member's header")
+        if name.rstrip() not in (b"//", *_INDEX_WIDTHS) or not size.strip().isdigit():
+            break
+        table = window.part(offset + _HEADER.size, int(size), "an archive's table")
+        if name.rstrip() == b"//":
+            return list(map(os.fsdecode, table.read("an archive's names").split(b"/\n")[:-1]))
+        offset += _HEADER.size + table.size + table.size % 2
+    return []
 
 
 def _check_index(index: Window, width: int, archive_size: int) -> None:

@@ -12,9 +12,12 @@ from offload.engine.running import Command, Run, ToolFailed
 from offload.gpus.registry import part_of
 from offload.ir.dialect import with_index_variables
 from offload.model import Argv
+from offload.stages.assembly import note_assembly_of_source
 from offload.stages.compile import colour_flags, prefix_maps, without_places
 from offload.stages.depfiles import depfile_for, parse_make_rule, read_depfile
+from offload.stages.header_search import note_search
 from offload.stages.hints import compile_hints
+from offload.stages.late_macros import warn_of_late_macros
 
 # One mend may uncover the need for another, but seldom for more than a few rounds.
 _MOST_ATTEMPTS = 12
@@ -55,8 +58,14 @@ def run_pass(job: Pass, run: Run, output: str, wants_all_functions: bool = False
             run.messages += [f"{job.source}: {hint}" for hint in hints]
             run.messages += [f"note: {path}: {_WAS_MENDED}" for path in attempts.files.quoted(printed)]
             raise
+    note_search(run, tuple(word for word in job.argv if word != "-MMD"), job.source)  # it can't hide a header here
     if job.emits == "pch":
         attempts.files.save(output, run.reads, attempts.reading)
+        return
+    argv = attempts.argv(attempts.reading)
+    if job.emits == "object":
+        note_assembly_of_source(run, argv, job.source)
+    warn_of_late_macros(run, argv, job.source, job.first_headers, attempts.files.precompiled)
 
 
 def _finished(ir: bytes) -> bytes:
@@ -80,12 +89,12 @@ class Attempts:
     def _unmended(self) -> MendedFiles:
         return MendedFiles(folder for folder, _ in self._run.step.roots)
 
-    def _argv(self, reading: int) -> Argv:
+    def argv(self, reading: int) -> Argv:
         return (*self._given, f"-D__OFFLOAD_READING__={reading:d}") if reading else self._given
 
     def preprocess(self, reading: int) -> str:
         """With line markers and each #include, as far as it gets."""
-        argv = [*self._argv(reading), "-E", "-dI", "-w", self._job.source, "-o", "-"]
+        argv = [*self.argv(reading), "-E", "-dI", "-w", self._job.source, "-o", "-"]
         return self._run.processes.run(argv, self._run.environ, with_errors=False)[1]
 
     def compile(self, reading: int) -> None:
@@ -108,7 +117,7 @@ class Attempts:
                     return
 
     def _attempt(self, flags: Argv) -> None:
-        job, argv, header = self._job, self._argv(self.reading), self._header
+        job, argv, header = self._job, self.argv(self.reading), self._header
         if job.emits == "pch":
             # We check its headers' contents ourselves, and a mere `touch` must not void it.
             argv += ("-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
@@ -139,6 +148,6 @@ class Attempts:
         """
         with self.files.shown(self._output) as overlay:
             flags = (*overlay, "-fsyntax-only", "-Wnvcc-compat", "-ferror-limit=0")
-            argv = [*self._argv(self.reading), *flags, self._job.source]
+            argv = [*self.argv(self.reading), *flags, self._job.source]
             _, printed = self._run.processes.run(argv, self._run.environ, "")
         return self._mend(printed)

@@ -86,6 +86,7 @@ class _Passes:
             side=arch.name if arch else "host",
             as_cuda=self._target.reads_as_cuda(source.path),
             is_portable=self._is_portable,
+            first_headers=tuple(map(self._front_end.header, source.settings.precompile)),
         )
         step = Step(
             stage="device" if arch else "host",

@@ -7,6 +7,7 @@ from pathlib import Path
 from offload.clang.source_pass import Pass
 from offload.engine.running import Command, Run, write_file
 from offload.model import Argv, faults_of
+from offload.stages.assembly import directives_in_ir, note_assembly
 from offload.stages.compile import EMIT_IR
 
 
@@ -29,12 +30,14 @@ class HostPass(Pass):
         run_pass(self._replace(argv=(*self.argv, *EMIT_IR), emits="ir"), run, ir)
         with faults_of(run.step.label):
             write_file(bitcode, run.llvm(partial(_with_managed_variables, ir)))
-        run.command(compiling_bitcode(self.argv, bitcode, output))
+        compile_bitcode(run, self.argv, ir, bitcode)
 
 
-def compiling_bitcode(argv: Argv, bitcode: str, output: str) -> Command:
-    """`argv` would have made the object from the source."""
-    return Command((*argv, "-Qunused-arguments", "-x", "ir", bitcode, "-o", output), output)
+def compile_bitcode(run: Run, argv: Argv, ir: str, bitcode: str) -> None:
+    """`argv` would have made the Step's object from the source, and `bitcode` was made from `ir`."""
+    output = run.step.outputs[0]
+    run.command(Command((*argv, "-Qunused-arguments", "-x", "ir", bitcode, "-o", output), output))
+    note_assembly(run, directives_in_ir(Path(ir).read_text("latin-1")), argv)
 
 
 def _with_managed_variables(path: str) -> bytes:

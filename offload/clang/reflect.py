@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from offload.clang.back_end_faults import explain_death
 from offload.clang.undefined import undefined_symbols
+from offload.engine.flags import files_named
 from offload.engine.processes import Options, WorkerDied
 from offload.engine.running import Run, write_file
 from offload.model import Argv, OffloadError, Step
@@ -85,6 +86,7 @@ class Reflect(NamedTuple):
     llvm_options: Argv = ()  # the user's
 
     def carry_out(self, run: Run) -> None:
+        run.reads += files_named(self.llvm_options)
         reflected = self._in_worker(run)
         printed = (_UNMET_PRAGMA.sub("", message) for message in run.messages)
         run.messages[:] = [*filter(None, printed), *reflected.warnings]

@@ -14,6 +14,7 @@ class Pass(NamedTuple):
     side: str  # "host", or an architecture
     as_cuda: bool  # whether the source means what it does to nvcc
     is_portable: bool  # whether it is of a `kernels` target
+    first_headers: Argv = ()  # from the key `precompile`
 
     def carry_out(self, run: Run) -> None:
         from offload.clang.attempts import run_pass

@@ -94,7 +94,9 @@ class Settings:
         COMPILE, v.CompilerFlags, "Flags for clang's device front end. `-mllvm` options reach the optimiser too.", ()
     )
     nvcc_flags: tuple[str, ...] = _key(COMPILE, v.NvccFlags, "Flags for nvcc, where it is the compiler.", ())
-    ptxas_flags: tuple[str, ...] = _key(COMPILE, list[v.Text], "Flags for ptxas.", ())
+    ptxas_flags: tuple[str, ...] = _key(
+        COMPILE, list[v.Text], "Flags for ptxas. An `--options-file` must exist before the build.", ()
+    )
     fast_math: bool = _key(COMPILE, bool, "nvcc's `--use_fast_math`. NaN and infinity still work.", False)
     ftz: bool | None = _key(COMPILE, bool, "Flushes single-precision denormals to zero. Default: as `fast_math`.")
     precise_sqrt: bool | None = _key(COMPILE, bool, "A correctly rounded `sqrtf`. Default: on, unless `fast_math`.")

@@ -10,18 +10,21 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from offload.engine import explain
+from offload.engine.changes import Watch
 from offload.engine.console import Console
 from offload.engine.executors import FAULTS, Executor, Failure, Result, Witnesses, failure_of
+from offload.engine.flags import words_of
 from offload.engine.hashes import MISSING, FileHashes, hash_text
 from offload.engine.ledger import BuildRecord, Ledger
-from offload.engine.reads import Reads, portable
+from offload.engine.reads import Reads, local, portable
 from offload.engine.running import write_file
+from offload.engine.shadows import Generated, Shadows
 from offload.engine.trials import Trials
 from offload.model import AlternativeFor, Step
 
@@ -63,23 +66,30 @@ class Engine:
         self.ledger, self.console, self.executor = ledger, console, executor
         self.hashes = FileHashes(ledger.hashes)
         self.reads = Reads(self.hashes, ledger.group)
+        self.expect(())
         self._trials = Trials(executor, console)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         code = sorted(_PACKAGE.rglob("*.py"))
         self._plugin = hash_text("".join(self.hashes[str(path)] for path in code))
 
+    def expect(self, generated: Iterable[str]) -> None:
+        """The files that this build may write, and that a search could find."""
+        self._generated = Generated(generated)
+        self._shadows = Shadows(self.reads, self._generated)
+
     def forget(self) -> None:
         """Files may have changed since they were last looked at."""
         self.hashes.forget()
         self.reads.forget()
+        self._shadows = Shadows(self.reads, self._generated)
         self._headers.clear()
         self._trials.forget()
 
     def close(self) -> None:
         self.executor.close()
         self.console.close()
-        self.ledger.close(list(self.hashes.learnt.items()))
+        self.ledger.close(list(self.hashes.learnt.items()), in_good_order=not self.executor.interrupted)
 
     def digest(self, step: Step) -> str:
         """Of the Step alone. It holds no path of an installed tool, so checkouts and machines share it."""
@@ -112,11 +122,13 @@ class Engine:
         record = self.ledger.records.get(step.outputs[0])
         if record is None:
             return "it has not been built yet"
+        if not record.signature:
+            return "it is not known what its tool read last time"
         if record.signature != self._signature(task):
             if not in_detail:
                 return "its settings or inputs changed"
             return explain.differences(self.ledger.recipe(step.outputs[0]), self._recipe(task))
-        if step.search and (reason := self._reads_change(record.reads, record.shadows, step)):
+        if (step.search or record.reads) and (reason := self._reads_change(record.reads, record.shadows, step)):
             return reason
         if " ".join(map(self.hashes.__getitem__, step.outputs)) != record.outputs:
             missing = MISSING in map(self.hashes.__getitem__, step.outputs)
@@ -126,13 +138,14 @@ class Engine:
     def _reads_change(self, reads: str, shadows: str, step: Step) -> str | None:
         if reason := self.reads.first_change(reads, step.roots) or self.reads.macro_change(reads, step):
             return reason
-        if (now := self.reads.shadows(reads, step)) != shadows:
+        if (now := self._shadows.of(reads, step)) != shadows:
             path = min(set(now.splitlines()) ^ set(shadows.splitlines()), default="")
-            return f"`{path}' {'appeared on' if path in now.splitlines() else 'left'} its search path"
+            change = "appeared on" if path in now.splitlines() else "left"
+            return f"`{local(path, step.roots)}' {change} its search path"
         return None
 
     def make(self, task: Task) -> Outcome | None:
-        """Raises Failed. Returns None where a file changed meanwhile, so that the result can't be vouched for."""
+        """Raises Failed. Returns None where the result can't be vouched for, as when a file changed meanwhile."""
         step = task.step
         try:
             # An input may have been edited since the build first looked at it.
@@ -165,7 +178,8 @@ class Engine:
             self._trials.offer(task.alternative, step, (), task.environ)
             raise
         self.console.announce(step)
-        start = time.time_ns()
+        searched = (*step.search.folders, *self._generated.by_folder) if step.search else ()
+        watch = Watch({*map(os.path.dirname, (*step.inputs, *step.outputs)), *searched})
         with self.console.timed(step):
             result = self.executor.execute(step, task.environ, task.witnesses)
         if not self.executor.interrupted:
@@ -174,17 +188,19 @@ class Engine:
             failed = self._failed(result.failure)
             self._trials.offer(task.alternative, step, result.messages, task.environ)
             raise failed
-        seconds = (time.time_ns() - start) / 1e9
-        if header_reads is None or any(
-            self.hashes.settled(path, start) != recipe["inputs"][path] for path in step.inputs
-        ):
+        seconds = (time.time_ns() - watch.start) / 1e9
+        if result.unknown:
+            self.console.say(f"note: {step.label} is built every time: offload can't tell {result.unknown[0]}.")
+        if result.unknown or header_reads is None:
             return None
-        reads: str | None = ""
-        shadows: str | None = ""
-        if step.search:
-            reads = self._record_reads(step, result, header_reads, start)
-            shadows = None if reads is None else self.reads.fresh_shadows(reads, step, start)
-        if reads is None or shadows is None:
+        if any(self.hashes.now(path) != recipe["inputs"][path] for path in step.inputs):
+            return None
+        if (reads := self._record_reads(step, result, header_reads)) is None:
+            return None
+        fresh = Shadows(self.reads, self._generated)
+        shadows = fresh.of(reads, step)
+        for path in filter(watch.has_changed, (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))):
+            self.console.say(f"note: {path} changed while {step.label} was built, so the next build repeats that.")
             return None
         outcome = Outcome(signature, recipe, reads, shadows, seconds)
         self.push(task, outcome, result.messages)
@@ -196,13 +212,13 @@ class Engine:
         for notice in step.notices:
             self.console.say(notice)
 
-    def _record_reads(self, step: Step, result: Result, header_reads: str, start: int) -> str | None:
+    def _record_reads(self, step: Step, result: Result, header_reads: str) -> str | None:
         paths = {path.removeprefix("./") for path in result.reads}
         if step.precompiled:
             # clang lists the precompiled header's files again, by absolute paths.
             listed = self.reads.paths(header_reads, step.roots)
             paths -= {*listed, *map(os.path.abspath, listed), step.precompiled.outputs[0]}
-        own = self.reads.record(paths, step, start, result.missed)
+        own = self.reads.record(paths, step, result.missed, result.searched)
         return None if own is None else self.reads.with_macro(f"{header_reads} {own}".strip(), step)
 
     def _precompile(self, user: Task) -> str | None:
@@ -242,7 +258,7 @@ class Engine:
                 for identifier in entry.reads.split():
                     if not self.reads.group(identifier):
                         self.reads.add(cache.piece(identifier).decode())
-                if step.search and self._reads_change(entry.reads, entry.shadows, step):
+                if self._reads_change(entry.reads, entry.shadows, step):
                     continue
                 pieces = [(cache.piece(digest), executable) for digest, executable in entry.outputs]
             except Corrupt as corrupt:
@@ -277,4 +293,4 @@ class Engine:
 
 
 def _is_shareable(step: Step) -> bool:
-    return step.cacheable and not any(map(_UNSHAREABLE_FLAG.match, getattr(step.job, "argv", ())))
+    return step.cacheable and not any(map(_UNSHAREABLE_FLAG.match, words_of(getattr(step.job, "argv", ()))))

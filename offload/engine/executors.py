@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from offload.engine.processes import Processes
 from offload.engine.running import Run, ToolFailed
-from offload.model import OffloadError, Step, Witness
+from offload.model import OffloadError, Step, Witness, unique
 
 Witnesses = Callable[[], Iterable[Witness]]
 
@@ -18,11 +18,13 @@ class Failure(NamedTuple):
 
 
 class Result(NamedTuple):
-    """Plain data, like the Step. See `Run` for the first three."""
+    """Plain data, like the Step. See `Run` for all but the last."""
 
     messages: tuple[str, ...]
     reads: tuple[str, ...]
     missed: tuple[tuple[str, str], ...]
+    searched: tuple[str, ...]
+    unknown: tuple[str, ...]
     failure: Failure | None
 
 
@@ -51,7 +53,8 @@ class LocalExecutor(Processes):
             step.job.carry_out(run)
         except FAULTS as error:
             failure = failure_of(error, step)
-        return Result(tuple(run.messages), tuple(run.reads), tuple(run.missed), failure)
+        looked = unique(run.reads), unique(run.missed), unique(run.searched), unique(run.unknown)
+        return Result(tuple(run.messages), *looked, failure)
 
 
 # What a user can cause. Anything else is a fault of ours.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 MISSING = "-"
 # A file this young could change again without its times moving, on a file system with coarse clocks.
-_RACY_NANOSECONDS = 2 * 10**9
+RACY_NANOSECONDS = 2 * 10**9
 
 
 def hash_of(data: bytes) -> str:
@@ -16,11 +16,6 @@ def hash_of(data: bytes) -> str:
 
 def hash_text(text: str) -> str:
     return hash_of(text.encode(errors="surrogateescape"))
-
-
-def changed_since(status: os.stat_result, start: int) -> bool:
-    # A time in the future says only that a file server's clock is off.
-    return start <= status.st_ctime_ns <= time.time_ns() + _RACY_NANOSECONDS
 
 
 class FileHashes:
@@ -45,11 +40,10 @@ class FileHashes:
         self._seen[path] = digest
         return digest
 
-    def settled(self, path: str, start: int) -> str | None:
-        """The hash of what a tool that began at `start` has read, unless the file has changed since."""
+    def now(self, path: str) -> str | None:
+        """From a new look, which leaves the build's first one as it was."""
         try:
-            digest = self._hash(path, os.stat(path), ours=False)
-            return None if changed_since(os.stat(path), start) else digest
+            return self._hash(path, os.stat(path), ours=False)
         except OSError:
             return None
 
@@ -60,6 +54,6 @@ class FileHashes:
             return known[1]
         with open(path, "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-        if ours or abs(time.time_ns() - status.st_ctime_ns) > _RACY_NANOSECONDS:
+        if ours or abs(time.time_ns() - status.st_ctime_ns) > RACY_NANOSECONDS:
             self.learnt[path] = stamp, digest
         return digest

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from offload.engine.running import temporary_suffix
 from offload.model import OffloadError
 
 # It holds only what a build can make again, so one of another format is set aside, not migrated.
@@ -40,7 +39,7 @@ class Ledger:
         self._mutex = threading.Lock()
         self._writable = writable
         self._lock_file: int | None = None
-        self._wrote = False
+        self._wrote = self.follows_a_kill = False
         if not writable and not os.path.exists(self._path):
             self._open(":memory:")
             return
@@ -77,9 +76,7 @@ class Ledger:
             fcntl.flock(lock, fcntl.LOCK_EX)
         if self._writable:
             # A build that ends in good order takes its number out again.
-            if (killed := os.pread(lock, 20, 0).strip()).isdigit():
-                for leftover in Path(build_dir).rglob(f"*{temporary_suffix(int(killed))}"):
-                    leftover.unlink(missing_ok=True)
+            self.follows_a_kill = bool(os.pread(lock, 20, 0).strip())
             os.pwrite(lock, b"%20d" % os.getpid(), 0)
 
     def _open(self, path: str) -> None:
@@ -116,7 +113,7 @@ class Ledger:
         self.records[output] = record
         self._wrote = True
 
-    def close(self, new_hashes: Iterable[tuple[str, tuple[str, str]]]) -> None:
+    def close(self, new_hashes: Iterable[tuple[str, tuple[str, str]]], in_good_order: bool) -> None:
         """Nothing here is needed for a right result, so a full disk is no error."""
         with self._mutex, contextlib.suppress(OSError, sqlite3.Error):
             if self._writable:
@@ -125,7 +122,7 @@ class Ledger:
                     database.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
                     if self._wrote:
                         self._drop_unused_groups()
-                if self._lock_file is not None:
+                if self._lock_file is not None and in_good_order:
                     os.pwrite(self._lock_file, b" " * 20, 0)
             self._database.close()
 

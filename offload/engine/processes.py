@@ -94,6 +94,7 @@ class Processes:
         self._idle: list[_Worker] = []
         self._running: set[subprocess.Popen[bytes]] = set()
         self._warm = False
+        self._answers: dict[tuple[object, ...], str] = {}
         self.interrupted = False
 
     @contextmanager
@@ -118,6 +119,13 @@ class Processes:
             with self._watched(process):
                 status = process.wait()
             return status, _drain(log)
+
+    def ask(self, argv: Argv, environ: Mapping[str, str], given: Argv) -> str:
+        """What a tool prints about itself, in English. It is asked again only if `given` differs too."""
+        key = argv, given, *environ.items()
+        if key not in self._answers:
+            self._answers[key] = self.run(argv, {**environ, "LC_ALL": "C"})[1]
+        return self._answers[key]
 
     def warm_up(self, module: str) -> None:
         """Starts a worker that imports `module` while a front end runs, so the stage after it does not wait."""

@@ -1,6 +1,7 @@
 """One run of one Step: how it starts tools and writes files."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from offload.engine.flags import files_named
 from offload.engine.processes import NO_OPTIONS, Options, Processes, describe_status
 from offload.model import Argv, OffloadError, Step, Witness, unique
 
@@ -21,6 +23,14 @@ class ToolFailed(OffloadError):
 def temporary_suffix(pid: int) -> str:
     # No dot: compilers name side files, such as coverage notes, after the output less its last extension.
     return f"~{pid:07}"
+
+
+def remove_temporaries(folder: str) -> None:
+    """Those of other builds, anywhere below. Some tools add to the name that they were given."""
+    for path in Path(folder).rglob("*~[0-4]*"):
+        if re.search(r"~[0-4]\d{6}(?:-\w+\.tmp|\.tmp\w*)?$", path.name):
+            with suppress(OSError):
+                path.unlink()
 
 
 def without_process_id(output: bytes) -> bytes:
@@ -72,7 +82,9 @@ class Run:
     witnesses: Callable[[], Iterable[Witness]] = tuple  # asked only after a failure
     messages: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)  # files that a tool found by itself
-    missed: list[tuple[str, str]] = field(default_factory=list)  # a file, and a header that it asked for in vain
+    missed: list[tuple[str, str]] = field(default_factory=list)  # a file, and a name that it made a tool look for
+    searched: list[str] = field(default_factory=list)  # the folders that a tool looked in
+    unknown: list[str] = field(default_factory=list)  # what makes a tool read files that we can't list
 
     def users_files(self) -> dict[str, bytes]:
         """Those of its reads that are neither the system's nor a tool's."""
@@ -83,11 +95,20 @@ class Run:
     def tool(self, argv: Sequence[str], folder: str = "", shown: Sequence[str] = ()) -> None:
         line = shlex.join(shown or argv)
         self.echo(f"(cd {shlex.quote(folder)} && {line})" if folder else line)
+        self._note_files_in(argv, folder)
         status, printed = self.processes.run(argv, self.environ, folder)
         if printed:
             self.messages.append(printed.replace(temporary_suffix(os.getpid()), ""))
         if status:
             raise ToolFailed(f"{os.path.basename(argv[0])} {describe_status(status)}")
+
+    def _note_files_in(self, argv: Sequence[str], folder: str) -> None:
+        """No depfile lists a response file, a plugin, a profile or a list of symbols."""
+        step, suffix = self.step, temporary_suffix(os.getpid())
+        own = {*step.inputs, *step.covered, *step.outputs, *step.scratch}
+        own.update(step.precompiled.outputs if step.precompiled else ())
+        named = files_named(argv[1:], folder)
+        self.reads += [path for path in named if os.path.normpath(path) not in own and suffix not in path]
 
     def command(
         self, command: Command, unshown: Sequence[str] = (), edit: Callable[[bytes], bytes] | None = None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from offload.clang.meaning import LENIENT
 from offload.clang.source_pass import Pass
+from offload.config.settings import Settings
 from offload.managed.rewrite import Rewrite
 from offload.managed.survey import SurveySource, SurveyTarget
 from offload.model import Argv, Search, Step, library_files, unique
@@ -45,7 +46,7 @@ class _ToIr(FrontEnd):
         )
         self.to_rewrite: list[HostIr] = []
 
-    def _plain_compiler(self, is_c: bool) -> PlainCompiler:
+    def _plain_compiler(self, is_c: bool, settings: Settings) -> PlainCompiler:
         argv, identity = (*self.clang_command, *_AS_GCC, *self.library_flags), self.context.toolchain.clang.identity
         return PlainCompiler(argv, identity, self.roots, openmp_flag="-fopenmp=libomp", last_flags=("-fno-lto",))
 

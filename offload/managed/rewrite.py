@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from offload.clang.host_pass import compiling_bitcode
+from offload.clang.host_pass import compile_bitcode
 from offload.engine.running import Run, write_file
 from offload.ir.editing import Module
 from offload.managed.survey import TargetSurvey
@@ -25,7 +25,7 @@ class Rewrite(NamedTuple):
             bitcode, notes = run.llvm(partial(rewritten, self, ir, target))
         run.messages += [f"note: {run.step.label}: {note}" for note in notes]
         write_file(self.bitcode, bitcode)
-        run.command(compiling_bitcode(self.argv, self.bitcode, run.step.outputs[0]))
+        compile_bitcode(run, self.argv, ir, self.bitcode)
 
 
 def rewritten(job: Rewrite, path: str, target: TargetSurvey) -> tuple[bytes, list[str]]:

@@ -65,6 +65,7 @@ class _Layout:
             ).encode()
 
     def _find(self, *names: str) -> str | None:
+        self._run.missed += [("", name) for name in names]
         paths = (os.path.join(folder, name) for folder in self._job.private_dirs for name in names)
         return next(filter(os.path.isfile, paths), None)
 

@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import NamedTuple, Protocol
 
 from offload.config.settings import Item
+from offload.engine.flags import expanded
 from offload.gpus.registry import PlatformName, VendorName
 from offload.model import AlternativeFor, Argv, Step, Subject, Witness, unique
 from offload.plan.vendor import Platform, Vendor, vendor_named
@@ -16,16 +17,24 @@ from offload.toolchain.find import Toolchain
 from offload.toolchain.kits import HostCompiler, Tool
 
 # Compilers and linkers read these, so they are part of a result.
-_READ_BY_TOOLS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "SOURCE_DATE_EPOCH")
+_READ_BY_TOOLS = (
+    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "SOURCE_DATE_EPOCH"),
+    "CCC_OVERRIDE_OPTIONS",
+)
 
 
 class Files(Protocol):
     """The project's files, generated ones included."""
 
+    top: str
+
     def expand(self, item: Item, required: bool = True) -> list[str]:
         """The paths that a path or glob names. A required one that names nothing is an error."""
 
     def exists(self, path: str) -> bool: ...
+
+    def read(self, path: str) -> bytes:
+        """Raises OSError."""
 
     def normal(self, path: str) -> str:
         """Relative to the top, if it is below it."""
@@ -102,16 +111,16 @@ class Context:
         return unique(folder for item in items for folder in self.files.folders(item.path))
 
     def response_files(self, flags: Iterable[str]) -> tuple[str, ...]:
-        """Tools read `@file` without reporting it."""
+        """As inputs, those that the build generates are made first."""
         return tuple(self.files.normal(flag[1:]) for flag in flags if flag[:1] == "@" and self.files.exists(flag[1:]))
+
+    def host_compiler(self, command: Argv, flags: Argv) -> HostCompiler:
+        """Some flags choose its assembler or linker."""
+        return self.toolchain.host_compiler(command, tuple(expanded(flags, self.files.top)), self.host.environ)
 
     @cached_property
     def cxx(self) -> HostCompiler:
-        return self.toolchain.host_compiler(self.host.cxx, self.host.cxx_flags, self.host.environ)
-
-    @cached_property
-    def cc(self) -> HostCompiler:
-        return self.toolchain.host_compiler(self.host.cc, self.host.c_flags, self.host.environ)
+        return self.host_compiler(self.host.cxx, self.host.cxx_flags)
 
     @cached_property
     def ar(self) -> Tool:

@@ -83,7 +83,7 @@ class Finisher:
         after = tuple(
             step.outputs[0] for member in product.members for step in member.device.values() if not product.units
         )
-        after += tuple(file for library in product.libraries for file in library.files)
+        after += tuple(file for library in product.deps for file in library.files)
         self._add(Step("archive", self._subject(output), job, tuple(members), (output,), (ar.identity,), after=after))
 
     def _file_names(self) -> tuple[str, ...]:
@@ -107,7 +107,7 @@ class Finisher:
         output, *aliases = self._file_names()
         line = linking.link_line(context, self.vendor, product, product.deps, product.holds)
         flags = (*context.host.link_flags, *settings.link_flags)
-        linker = context.toolchain.host_compiler(context.host.cxx, flags, context.host.environ)
+        linker = context.host_compiler(context.host.cxx, flags)
         argv = [*linker.argv, *context.host.link_flags]
         if self.variant.kind == "shared":
             major = settings.soversion and settings.soversion.partition(".")[0]

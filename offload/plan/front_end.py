@@ -63,6 +63,7 @@ class PlainCompiler(NamedTuple):
     roots: tuple[tuple[str, str], ...]
     openmp_flag: str = "-fopenmp"
     last_flags: Argv = ()
+    own_flags: Argv = ()
 
 
 class FrontEnd:
@@ -102,7 +103,7 @@ class FrontEnd:
             return output
         is_program, is_c = self.variant.kind == "program", source.language == "c"
         standard = settings.c_std if is_c else settings.std
-        compiler = self._plain_compiler(is_c)
+        compiler = self._plain_compiler(is_c, settings)
         common = self.shared_flags(source)
         argv = (
             *compiler.argv,
@@ -121,15 +122,19 @@ class FrontEnd:
             *("-c", "-x", source.language),
         )
         # gcc would otherwise draw the names in an LTO object at random.
-        job = Compile(argv, as_argument(file), own_flags=(f"-frandom-seed={self.identifier(source)}",))
+        job = Compile(
+            argv, as_argument(file), own_flags=(f"-frandom-seed={self.identifier(source)}", *compiler.own_flags)
+        )
         search = self.search(argv)._replace(source=file)
         inputs, tools = (file, *common.depends), (compiler.identity, *context.variables)
         step = Step("compile", self.subject(source.path), job, inputs, (output,), tools, search, compiler.roots)
         return self.add_host_code(source, self.platform.with_macros(step, settings, source.archs))
 
-    def _plain_compiler(self, is_c: bool) -> PlainCompiler:
-        compiler = self.context.cc if is_c else self.context.cxx
-        return PlainCompiler(compiler.argv, compiler.identity, self.platform.roots)
+    def _plain_compiler(self, is_c: bool, settings: Settings) -> PlainCompiler:
+        host = self.context.host
+        command, inherited = (host.cc, host.c_flags) if is_c else (host.cxx, host.cxx_flags)
+        compiler = self.context.host_compiler(command, (*inherited, *settings.flags, *settings.host_flags))
+        return PlainCompiler(compiler.argv, compiler.identity, self.platform.roots, own_flags=compiler.own_flags)
 
     def add_host_code(self, source: Source, step: Step) -> str:
         """Takes the Step that would make a source's host object, and returns the object's path."""

@@ -21,6 +21,7 @@ from offload.engine.engine import Engine, Task
 from offload.engine.executors import LocalExecutor, Witnesses
 from offload.engine.hashes import hash_of
 from offload.engine.ledger import Ledger
+from offload.engine.running import remove_temporaries
 from offload.model import AlternativeFor, Step, Subject, unique
 from offload.scons.files import Node, ProjectFiles
 from offload.scons.scanner import Scanner
@@ -46,11 +47,19 @@ class Build:
         self._environs: dict[int, Mapping[str, str]] = {}
         self._scanner = Scanner(files)
         self.databases = Databases(files.top)
-        self._writes = writes
+        self._writes, self._cleans = writes, option("clean") and not option("no_exec")
         self._phase: str | None = None
         self._shown = False
-        atexit.register(self.engine.close)
+        self.build_dirs: set[str] = set()
+        atexit.register(self._close)
         self._stop_children_on_signals()
+
+    def _close(self) -> None:
+        # Only now, since the tools of a killed build may have gone on writing beside this one.
+        if self.engine.ledger.follows_a_kill or self.engine.executor.interrupted or self._cleans:
+            for folder in self.build_dirs:
+                remove_temporaries(os.path.join(self.files.top, folder))
+        self.engine.close()
 
     def _stop_children_on_signals(self) -> None:
         """SCons's own handlers only wait for running jobs. This hears of a signal without replacing them."""
@@ -126,11 +135,11 @@ class Build:
             if not self.files.exists(path):
                 raise SCons.Errors.UserError(message)
         self._phase = phase
-        self.engine.reads.expect(self._scanner.generated)
+        self.engine.expect(self._scanner.generated)
         if self._writes and phase == "build":
             self.files.remove_orphaned_copies()
             self.databases.write(self.engine.console)
-        elif cleaning and not SCons.Script.GetOption("no_exec"):
+        elif self._cleans:
             self.databases.remove()
 
     def forget(self) -> None:

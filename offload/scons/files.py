@@ -5,7 +5,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import SCons.Node.FS
@@ -95,6 +95,9 @@ class ProjectFiles:
 
     def exists(self, path: str) -> bool:
         return self._find(path) is not None
+
+    def read(self, path: str) -> bytes:
+        return Path(self.top, self.locate(path)).read_bytes()
 
     def locate(self, path: str) -> str:
         if path not in self._located:

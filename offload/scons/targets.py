@@ -81,6 +81,7 @@ class Registry:
     build: Build | None = None
     declared: dict[str, Planned] = field(default_factory=dict)
     by_profile: dict[str, dict[str, Planned]] = field(default_factory=dict)
+    owners: dict[str, Planned] = field(default_factory=dict)  # by each product's file
     # Planned, and not yet nodes. One list, as packages add to any target.
     steps: list[Step] = field(default_factory=list)
     witnesses: dict[str, Witnesses] = field(default_factory=dict)
@@ -102,11 +103,12 @@ class Registry:
         planned = plan(
             context, declarations, {**self.declared, **same_profile}, len(self.build.nodes) if self.build else 0
         )
-        _refuse_shared_outputs(planned.values(), self.declared.values())
+        _refuse_shared_outputs(planned.values(), self.owners)
         self.build = build = self.build or Build(files, build_dir, self.witnesses)
         for foreign in context.foreign:
             self._declare_foreign(env, foreign)
         build.databases.add(build_dir, editors.commands((*self.steps, *context.for_editors), toolchain))
+        build.build_dirs.add(build_dir)
         build.alternatives.update(context.alternatives)
         add_nodes(build, env, context.take_steps())
 
@@ -143,10 +145,7 @@ class Registry:
         )
 
 
-def _refuse_shared_outputs(new: Iterable[Planned], old: Iterable[Planned]) -> None:
-    owners: dict[str, Planned] = {
-        file: each for each in old for product in each.products.values() for file in product.files
-    }
+def _refuse_shared_outputs(new: Iterable[Planned], owners: dict[str, Planned]) -> None:
     for target in new:
         for product in target.products.values():
             for file in product.files:

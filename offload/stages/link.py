@@ -6,6 +6,7 @@ from offload.engine.running import Command, Run, ToolFailed
 from offload.model import Argv, OffloadError, without_colour
 from offload.stages.depfiles import depfile_for, parse_link_inputs, read_depfile
 from offload.stages.hints import hints_of
+from offload.stages.library_search import note_library_search
 
 
 class Link(NamedTuple):
@@ -20,8 +21,9 @@ class Link(NamedTuple):
                 run.messages += hints_of(run.step.subject.vendor).for_link(without_colour("".join(run.messages)))
                 raise
             try:
-                run.reads += parse_link_inputs(read_depfile(depfile))
+                listed = read_depfile(depfile)
             except FileNotFoundError:
                 raise OffloadError(
                     f"{run.step.label}: the linker listed no inputs.\nUse binutils 2.35 or newer."
                 ) from None
+        note_library_search(run, self.argv, parse_link_inputs(listed))

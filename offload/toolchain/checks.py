@@ -1,5 +1,6 @@
 """Decides whether one candidate is a usable tool. Each check returns its value or raises Refused."""
 
+import itertools
 import os
 import re
 import shutil
@@ -11,6 +12,8 @@ from offload.toolchain.kits import LLVM_MAJOR, Clang, HostCompiler, Tool
 from offload.toolchain.probes import Probe, Refused, remembered
 
 LIB_DIRS = ("targets/x86_64-linux/lib", "lib64", "lib/x86_64-linux-gnu", "lib")
+# The variables by which a compiler finds its own parts.
+FIND_HELPERS = ("PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LIBRARY_PATH")
 
 
 def holding(root: str, folders: Iterable[str], name: str) -> str:
@@ -97,20 +100,31 @@ def not_implied(include_dirs: Iterable[str]) -> tuple[str, ...]:
 
 def _ask_compiler(probe: Probe, argv: list[str], flags: list[str], environ: dict[str, str]) -> list[Any]:
     def which(name: str) -> str | None:
-        return shutil.which(name, path=environ.get("PATH"))
+        for folder in environ["PATH"].split(os.pathsep):  # one may appear earlier on the PATH
+            probe.watch(os.path.join(folder, name))
+        return shutil.which(name, path=environ["PATH"])
+
+    places = probe.run([*argv, *flags, "-print-search-dirs"], environ)
+    own_folders = ":".join(re.findall(r"(?m)^(?:programs|libraries): =?(.*)", places)).split(":")
 
     def digest(*names: str) -> str:
+        for folder, name in itertools.product(own_folders, (*names, "specs")):
+            probe.watch(os.path.join(folder, name))
         helpers = (which(probe.run([*argv, *flags, f"-print-prog-name={name}"], environ).strip()) for name in names)
         # A launcher such as ccache puts the compiler itself second.
-        return "-".join(probe.program_digest(path) for path in (*map(which, argv), *helpers) if path)
+        programs = (probe.program_digest(path) for path in (*map(which, argv), *helpers) if path)
+        return "-".join([*programs, probe.digest(re.findall(r"(?m)^Reading specs from (.*)", listing))])
 
     listing = probe.run([*argv, *flags, "-E", "-v", "-x", "c++", os.devnull], environ)
     folders = [os.path.normpath(folder) for folder in re.findall(r"^ (/.*/c\+\+(?:/.*)?)$", listing, re.MULTILINE)]
     linker = next((f"ld.{flag.partition('=')[2]}" for flag in reversed(flags) if flag.startswith("-fuse-ld=")), "ld")
-    return [digest("cc1", "cc1plus", "as"), digest(linker, "lto1"), [f for f in folders if os.path.isdir(f)]]
+    own_flags = ["-fno-canonical-system-headers"] if "\ngcc version " in listing else []
+    identities = digest("cc1", "cc1plus", "as"), digest(linker, "collect2", "lto-wrapper", "lto1")
+    return [*identities, list(filter(os.path.isdir, folders)), own_flags]
 
 
 def host_compiler(argv: Argv, flags: Argv, environ: Mapping[str, str]) -> HostCompiler:
     name = os.path.basename(argv[0])
-    compiler, linker, folders = remembered(_ask_compiler, argv, flags, {"PATH": environ.get("PATH", os.defpath)})
-    return HostCompiler(argv, f"{name} {compiler}", f"{name} {linker}", tuple(folders))
+    variables = {"PATH": os.defpath} | {key: environ[key] for key in FIND_HELPERS if key in environ}
+    compiler, linker, folders, own_flags = remembered(_ask_compiler, argv, flags, variables)
+    return HostCompiler(argv, f"{name} {compiler}", f"{name} {linker}", tuple(folders), tuple(own_flags))

@@ -21,7 +21,7 @@ K = TypeVar("K")
 
 INSTALL = "offload toolchain install"
 # Flags that decide which standard library, and which linker, a compiler driver picks.
-_DRIVER_FLAGS = ("-stdlib=", "--sysroot=", "--gcc-", "-fuse-ld=", "-B")
+_DRIVER_FLAGS = ("-stdlib=", "--sysroot=", "--gcc-", "-fuse-ld=")
 
 
 class Candidate(NamedTuple):
@@ -67,7 +67,7 @@ class Finder:
 
     def __init__(self, configured: Mapping[str, Item], top: str) -> None:
         self.configured, self._top = configured, top
-        self._host: dict[tuple[Argv, Argv, str | None], HostCompiler] = {}
+        self._host: dict[tuple[Argv, Argv, tuple[str | None, ...]], HostCompiler] = {}
         self._found: dict[str, Any] = {}
         self.tried: dict[str, list[Candidate]] = {}
 
@@ -123,14 +123,22 @@ class Finder:
         return tuple(gpu for rules in all_rules() for gpu in rules.local_gpus())
 
     def host_compiler(self, argv: Argv, flags: Argv, environ: Mapping[str, str]) -> HostCompiler:
-        flags = tuple(flag for flag in flags if flag.startswith(_DRIVER_FLAGS))
-        key = argv, flags, environ.get("PATH")
+        flags = tuple(self._driver_flags(flags))
+        key = argv, flags, tuple(map(environ.get, checks.FIND_HELPERS))
         if key not in self._host:
             try:
                 self._host[key] = checks.host_compiler((self._which(argv[0], environ), *argv[1:]), flags, environ)
             except Refused as reason:
                 raise OffloadError(f"{argv[0]}: {reason}.\nSet CC and CXX to a working gcc or clang.") from None
         return self._host[key]
+
+    def _driver_flags(self, flags: Argv) -> Iterator[str]:
+        rest = iter(flags)
+        for flag in rest:
+            if flag.startswith("-B"):
+                yield "-B" + os.path.join(self._top, flag[2:] or next(rest, ""))
+            elif flag.startswith(_DRIVER_FLAGS):
+                yield flag
 
     def host_tool(self, name: str, environ: Mapping[str, str]) -> Tool:
         return checks.program(self._which(name, environ))

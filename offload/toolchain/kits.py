@@ -26,3 +26,4 @@ class HostCompiler(NamedTuple):
     identity: str
     linker_identity: str
     library_includes: tuple[str, ...]  # the C++ standard library's
+    own_flags: Argv = ()  # make its depfiles name the paths that it searched, and not where links lead

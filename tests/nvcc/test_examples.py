@@ -8,6 +8,7 @@ import pytest
 from tests.support import ROOT, Project
 from tests.support.running import run_interpreted
 from tests.support.steps import Elsewhere, list_steps
+from tests.support.tracing import unnoticed
 from tests.test_examples import INTERPRETABLE, Examples
 
 NEED_CLANG = {"ported": "managed", "reflect": "reflect"}
@@ -42,3 +43,7 @@ def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, 
     assert {"preprocess", "device", "host", "device-link", "register"} <= {each.step.stage for each in steps}
     elsewhere = Elsewhere(examples.path, tmp_path)
     assert [path for each in steps for path in elsewhere.differences(each)] == []
+
+
+def test_each_record_holds_all_that_its_step_reads_or_looks_for(examples, tmp_path):
+    assert unnoticed(examples, tmp_path, *OPTIONS) == {}

@@ -46,6 +46,8 @@ class Toolchain:
 class Files:
     """Every plain path exists. Globs match `known`."""
 
+    top = "/project"
+
     def __init__(self, known=()):
         self.known = known
 

@@ -26,6 +26,8 @@ FILES = {
         precompile = ["include/common.h"]
         defines = { NDEBUG = false }
         reflect = { MODE = 10 }
+        flags = ["@outer.rsp", "-isystem", "current"]
+        link_flags = ["-Wl,@link.rsp"]
         [targets]
         lib = { kind = "static", rdc = true, sources = ["lib.cu"] }
         app = { kind = "program", rdc = true, sources = ["app.cu", "plain.cpp"], deps = ["lib"] }
@@ -35,7 +37,16 @@ FILES = {
     "lib.cu": '#include "values.h"\n__device__ int f() { return checked(10) + FROM_HEADER + __nvvm_reflect("MODE"); }',
     "app.cu": "__device__ int f();\nstatic __global__ void k(int *p) { *p = f() + 10; }\n"
     "int main() { k<<<1, 1>>>(0); }",
-    "plain.cpp": '#include "values.h"\nconst char *file = __FILE__;\nint plain = FROM_HEADER + 10;',
+    "plain.cpp": '#include "values.h"\n#include <linked.h>\n#include <hidden.h>\nconst char *file = __FILE__;\n'
+    'int plain = FROM_HEADER + FROM_FLAG + LINKED + HIDDEN + 10;\nasm(".incbin \\"data.bin\\"");',
+    "data.bin": "10",
+    "outer.rsp": "@inner.rsp -Ifirst -Isecond",
+    "inner.rsp": "-DFROM_FLAG=10",
+    "link.rsp": "--defsym=from_link=10",
+    "second/hidden.h": "#define HIDDEN 1",
+    "sdk1/linked.h": "#define LINKED 1",
+    "sdk2/linked.h": "#define LINKED 2",
+    "layout": "10",  # see `arrange`
 }
 # It has no `reflect`. Without debug lines, it also passes over edits that only move lines.
 FOR_NVCC = {
@@ -43,7 +54,18 @@ FOR_NVCC = {
     "offload.toml": FILES["offload.toml"].replace("reflect =", "export.defines =").replace('debug = "lines"', ""),
     "lib.cu": FILES["lib.cu"].replace('__nvvm_reflect("MODE")', "MODE"),
 }
-EDITABLE = ["offload.toml", "include/values.h", "lib.cu", "app.cu", "plain.cpp"]
+SOURCES = ["include/values.h", "lib.cu", "app.cu", "plain.cpp"]
+UNLISTED = ["data.bin", "inner.rsp", "link.rsp", "layout"]  # by any depfile
+EDITABLE = ["offload.toml", *SOURCES, *UNLISTED]
+
+
+def arrange(project, files):
+    """The number in `layout` says where a link leads, and whether a header hides another."""
+    top, number = project.write(files).path, int(files["layout"])
+    (top / "current").unlink(missing_ok=True)
+    (top / "current").symlink_to(f"sdk{1 + number % 2}")
+    shutil.rmtree(top / "first", ignore_errors=True)
+    return project.write({"first/hidden.h": "#define HIDDEN 2"} if number % 4 < 2 else {})
 
 
 def products(project):
@@ -74,26 +96,32 @@ def test_random_histories_end_as_a_clean_build(tmp_path, seed, archs, compiler):
     chance = random.Random(seed)
     vendor = [f"--offload-archs={archs}", f"--offload-compiler={compiler}"]
     files = FOR_NVCC if compiler == "nvcc" else FILES
-    project = Project(tmp_path / "history").write(files)
+    project = arrange(Project(tmp_path / "history"), files)
     state = {name: (project.path / name).read_text() for name in EDITABLE}
     history, clean = [dict(state)], {}
 
     def edit():
-        name = chance.choice(EDITABLE)
-        state[name] = re.sub(r"\b1\d\b", str(chance.randrange(10, 20)), state[name], count=1)
-        if name != "offload.toml" and chance.random() < 0.5:
+        name = chance.choice(["offload.toml", *SOURCES])
+        for each in (name, chance.choice(UNLISTED)):
+            state[each] = re.sub(r"\b1\d\b", str(chance.randrange(10, 20)), state[each], count=1)
+        if name in SOURCES and chance.random() < 0.5:
             state[name] = "// Moves every line.\n" + state[name]
-        project.write(state)
+        arrange(project, state)
+
+    def edit_unlisted():
+        name = chance.choice(UNLISTED)
+        state[name] = re.sub(r"\b1\d\b", lambda old: str(10 + (int(old[0]) + chance.choice([1, 2])) % 10), state[name])
+        arrange(project, state)
 
     def revert():
         state.update(chance.choice(history))
-        project.write(state)
+        arrange(project, state)
 
     def fail():
-        name = chance.choice(EDITABLE[1:])
+        name = chance.choice(SOURCES)
         edit()
         project.write({name: state[name] + "\n#error broken"}).fails("-k", "-j2", *vendor)
-        project.write(state)
+        arrange(project, state)
 
     def kill():
         before = dict(state)
@@ -107,14 +135,14 @@ def test_random_histories_end_as_a_clean_build(tmp_path, seed, archs, compiler):
                 (os.kill if chance.random() < 0.5 else os.killpg)(build.pid, signal.SIGKILL)
         if chance.random() < 0.7:
             state.update(before)
-            project.write(state)
+            arrange(project, state)
 
-    for action in [kill, *chance.sample([edit, edit, revert, revert, fail, kill, kill, kill], 8)]:
+    for action in [kill, *chance.sample([edit, edit_unlisted, edit_unlisted, revert, revert, fail, kill, kill], 8)]:
         action()
         project.scons("-j2", *vendor)
         history.append(dict(state))
         if (key := tuple(state.values())) not in clean:
-            reference = Project(tmp_path / f"clean{len(clean)}" / "deeper").write({**files, **state})
+            reference = arrange(Project(tmp_path / f"clean{len(clean)}" / "deeper"), {**files, **state})
             reference.scons(f"-j{chance.choice([1, 4])}", *vendor)
             clean[key] = products(reference)
             shutil.rmtree(reference.path)
@@ -122,21 +150,21 @@ def test_random_histories_end_as_a_clean_build(tmp_path, seed, archs, compiler):
     assert project.scons(*vendor).nodes == []
 
 
-def slow_project(project):
-    """Its compiler, once started, waits until the file `go` exists."""
+def slow_project(project, header="a.h"):
+    """Its compiler, once it has read its files, waits until the file `go` exists."""
     project.write({
         "SConstruct": """
             import offload
             env = Environment(tools=["default", offload.generate], CXX="./slow")
-            env.OffloadProgram("app", ["a.cpp"], archs="sm_80", runtime="none")
+            env.OffloadProgram("app", ["a.cpp"], archs="sm_80", runtime="none", includes=["inc"])
         """,
         "slow": """
             #!/bin/sh
             g++ "$@" || exit
             case "$*" in *a.cpp\\ -o*) echo $$ >started; until [ -e go ]; do sleep 0.05; done; esac
         """,
-        "a.h": "#define VALUE 1",
-        "a.cpp": '#include "a.h"\nint main() { return VALUE; }',
+        header: "#define VALUE 1",
+        "a.cpp": f'#include "{header}"\nint main() {{ return VALUE; }}',
     })  # fmt: skip
     (project.path / "slow").chmod(0o755)
     build = start(project)
@@ -151,6 +179,48 @@ def test_an_edit_while_the_compiler_runs_is_not_lost(project, name):
         build.communicate()
     project.scons()
     assert attempt(project.product("cuda", "app")).returncode == 2
+
+
+@pytest.mark.parametrize("swapped", ["folder", "inner folder", "link", "link's folder"])
+def test_a_folder_swapped_while_the_compiler_runs_is_not_lost(project, swapped):
+    project.write({"new/deep/a.h": "#define VALUE 2"})
+    top = project.path
+    if "link" in swapped:
+        (top / "real").mkdir()
+        (top / "inc").symlink_to("real")
+    with slow_project(project, "inc/deep/a.h") as build:
+        if swapped == "link":
+            (top / "inc").unlink()
+            (top / "inc").symlink_to("new")
+        else:
+            old, new = {"folder": ("inc", "new"), "inner folder": ("inc/deep", "new/deep")}.get(
+                swapped, ("real", "new")
+            )
+            (top / old).rename(top / "old")
+            (top / new).rename(top / old)
+        project.write({"go": "", "inc/later": ""})
+        assert "inc/deep/a.h changed while app: a.cpp was built" in build.communicate()[0]
+    project.scons()
+    assert attempt(project.product("cuda", "app")).returncode == 2
+
+
+def test_a_new_file_beside_a_header_does_not_void_a_result(project):
+    with slow_project(project, "inc/a.h") as build:
+        project.write({"inc/.a.h.swp": "", "go": ""})
+        build.communicate()
+    assert project.scons().nodes == []
+
+
+def test_what_a_killed_builds_tools_write_later_is_removed(project):
+    with slow_project(project) as killed:
+        os.killpg(killed.pid, signal.SIGKILL)
+    (project.path / "started").unlink()
+    with start(project) as build:
+        wait_until((project.path / "started").exists)
+        project.write({f"build/release/cuda/.work/app/k.sm_80.cubin~{killed.pid:07}": "", "go": ""})
+        project.write({"build/mine~20261229": ""})
+        build.communicate()
+    assert [path.name for path in project.path.glob("build/**/*~*")] == ["mine~20261229"]
 
 
 def test_a_second_build_waits(project):

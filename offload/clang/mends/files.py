@@ -20,7 +20,7 @@ class MendedFiles:
         self._installed = tuple(os.path.join(os.path.abspath(folder), "") for folder in installed)
         self._mended: dict[str, str] = {}  # by absolute path
         self._sources: dict[str, SourceText] = {}
-        self._precompiled: set[str] = set()
+        self.precompiled: set[str] = set()
         self.voids_precompiled = False
         self.warnings: list[str] = []
 
@@ -58,7 +58,7 @@ class MendedFiles:
                     pieces += [text[done : edit.start], edit.text]
                     done = edit.end
             self._mended[path] = "".join(pieces) + text[done:]
-            self.voids_precompiled |= os.path.realpath(path) in self._precompiled
+            self.voids_precompiled |= os.path.realpath(path) in self.precompiled
         return bool(by_file)
 
     @contextmanager
@@ -92,5 +92,5 @@ class MendedFiles:
     def load(self, header: str) -> int:
         """Returns the number of the Reading that it was made with."""
         record = json.loads(Path(f"{header}.mends").read_bytes())
-        self._mended, self._precompiled = record["mended"], set(record["reads"])
+        self._mended, self.precompiled = record["mended"], set(record["reads"])
         return int(record["reading"])

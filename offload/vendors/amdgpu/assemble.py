@@ -5,6 +5,7 @@ instruction prefetch needs after the last kernel.
 """
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from offload.clang.back_end_faults import blame, way_out_of
@@ -12,6 +13,7 @@ from offload.engine.running import Command, Run, ToolFailed
 from offload.gpus.rules import Arch
 from offload.model import Step, without_colour
 from offload.plan.units import Paths, Unit
+from offload.stages.assembly import directives_in_bitcode, note_assembly
 from offload.stages.hints import compile_hints
 from offload.vendors.amdgpu.target import AmdTarget, asks_for_wide_waves
 
@@ -52,6 +54,7 @@ class AssembleAmd(NamedTuple):
             hints = compile_hints("".join(run.messages), run.step.subject.vendor, self.compile.argv)
             run.messages += [f"{run.step.label}: {hint}" for hint in hints]
             raise
+        note_assembly(run, directives_in_bitcode(Path(run.step.inputs[0]).read_bytes()), self.compile.argv)
         run.command(self.link)
 
 

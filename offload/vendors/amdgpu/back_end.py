@@ -4,6 +4,7 @@ import re
 
 from offload.clang.lowering import BackEnd
 from offload.ir import as_written, edits, llvm, math_library
+from offload.stages.assembly import with_readable_assembly
 
 # The library itself is built on these.
 _NATIVE = re.compile(r"@llvm\.(?:(?:exp|log)\d*\.(?:v\d+)?f(?:16|32)$|ldexp|frexp|ll?r(?:int|ound))")
@@ -31,7 +32,7 @@ class Amdgcn(BackEnd):
         return edits.limit_amd_registers(ir, self.job.max_registers) if self.job.max_registers else ir
 
     def finished(self, module: llvm.Module, ir: str) -> str:
-        return as_written.convert_plainly_on_amd(ir) if self.job.opt else ir
+        return with_readable_assembly(as_written.convert_plainly_on_amd(ir) if self.job.opt else ir)
 
     def code(self, module: llvm.Module) -> bytes:
         return bytes(module.as_bitcode())

@@ -14,7 +14,7 @@ from offload.clang.attempts import Attempts
 from offload.clang.mends.complaints import parse_complaints
 from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed
-from offload.model import RUNTIME_DIR, without_colour
+from offload.model import RUNTIME_DIR, without_colour, without_escapes
 from offload.vendors.amdgpu import arch_tests, late_faults, wide_vectors
 from offload.vendors.amdgpu.places import Fault
 
@@ -144,7 +144,7 @@ def _includes_hip(attempts: Attempts, job: Pass, run: Run) -> bool:
     are_ours: list[bool] = []  # for each file that is open
     for path, move in _MARKER_OR_HIP_HEADER.findall(text):
         if move == "1":
-            are_ours.append(_unquoted(path).startswith(f"{RUNTIME_DIR}/include/"))
+            are_ours.append(without_escapes(path).startswith(f"{RUNTIME_DIR}/include/"))
         elif move == "2":
             del are_ours[-1:]
         elif not any(are_ours):
@@ -152,14 +152,9 @@ def _includes_hip(attempts: Attempts, job: Pass, run: Run) -> bool:
     return False
 
 
-def _unquoted(path: str) -> str:
-    """A line marker has C's escapes."""
-    return os.fsdecode(os.fsencode(path).decode("unicode_escape").encode("latin-1"))
-
-
 def _note_reads(preprocessed: str, run: Run) -> None:
     """The choice rests on these files too, and on any that was not found."""
-    paths = {_unquoted(path) for path in re.findall(r'^# \d+ "([^<\n].*)"', preprocessed, re.MULTILINE)}
+    paths = {without_escapes(path) for path in re.findall(r'^# \d+ "([^<\n].*)"', preprocessed, re.MULTILINE)}
     run.reads += sorted(filter(os.path.isfile, paths))
     for complaint in parse_complaints("".join(run.messages)):
         if missing := re.match(r"'(?!__offload)(.*)' file not found", complaint.message):

@@ -12,6 +12,7 @@ from offload.engine.running import Command, Run, ToolFailed, without_process_id,
 from offload.gpus.rules import Arch
 from offload.model import Argv, Step
 from offload.plan.units import Paths, Unit
+from offload.vendors.cuda.options_files import users_flags
 from offload.vendors.cuda.tools import TOOLKIT
 
 _PTX_FUNCTION = re.compile(r"(?:\.\w+ )*\.(?:entry|func) +(?:\(.*?\) *)?([\w$]+)")
@@ -19,7 +20,7 @@ _PTX_FUNCTION = re.compile(r"(?:\.\w+ )*\.(?:entry|func) +(?:\(.*?\) *)?([\w$]+)
 
 def plan(unit: Unit, arch: Arch, inputs: Paths) -> Paths:
     ptxas = unit.context.toolchain.find(TOOLKIT).ptxas
-    argv = (ptxas.path, "-m64", f"-arch={arch.name}", *ptxas_options(unit.settings))
+    argv = (ptxas.path, "-m64", f"-arch={arch.name}", *ptxas_options(unit))
     unit.context.add(step := step_for(unit, arch, inputs, argv, ptxas.identity))
     return step.outputs
 
@@ -39,14 +40,15 @@ def has_full_debug(settings: Settings) -> bool:
     return settings.debug is True and settings.opt == 0
 
 
-def ptxas_options(settings: Settings) -> list[str]:
+def ptxas_options(unit: Unit) -> list[str]:
+    settings = unit.settings
     if has_full_debug(settings):
         options = ["-g", "--dont-merge-basicblocks", "--return-at-end"]
     else:
         options = [f"-O{settings.opt}", *(["-lineinfo"] if settings.debug else [])]
     if settings.max_registers:
         options.append(f"-maxrregcount={settings.max_registers}")
-    return [*options, *settings.ptxas_flags]
+    return [*options, *users_flags(unit)]
 
 
 class AssemblePtx(NamedTuple):

@@ -15,7 +15,7 @@ def plan(unit: Unit) -> str:
     argv = [tool.path, "-64", *compression(unit), *(["-g"] if has_full_debug(settings) else [])]
     if any(arch.ptx for arch in unit.images):
         # The driver applies these when it compiles the PTX.
-        options = [option for option in ptxas_options(settings) if option != "-O3"]
+        options = [option for option in ptxas_options(unit) if option != "-O3"]
         argv += [f"--cmdline={' '.join(options)}"] if options else []
     return unit.context.add(step_for(unit, tuple(argv), tool.identity))
 

@@ -63,11 +63,14 @@ class SourcePlan:
         common, own = front_end.shared_flags(self._source), sort_flags((*settings.flags, *own_flags))
         inherited = (flag + value for flag, value in options(context.host.cxx_flags, PREPROCESSOR_FLAG))
         flags = (*self._host_flags, *inherited, *common.preprocessor, *own.preprocessor)
-        first = (flag for item in settings.precompile for flag in ("-include", front_end.header(item)))
+        headers = tuple(map(front_end.header, settings.precompile))
+        first = (flag for header in headers for flag in ("-include", header))
         argv = (*context.cxx.argv, *with_words(template, HOST_FLAGS, flags), *first, *own.forced_includes)
         # With -g, gcc would note the current folder.
         argv += () if "--clang" in self._phases.cudafe.options else ("-fno-working-directory",)
-        job = Preprocess((*argv, *FALLBACK_HEADERS), self._names.source, self._keeps_lines)
+        job = Preprocess(
+            (*argv, *FALLBACK_HEADERS), self._names.source, self._keeps_lines, context.cxx.own_flags, headers
+        )
         step = Step(
             stage="preprocess",
             subject=front_end.subject(self._source.path, side),
@@ -110,6 +113,8 @@ class SourcePlan:
         argv = (*context.cxx.argv, f"-D__CUDA_ARCH__={oldest}0", *with_words(kept, HOST_FLAGS, self._host_flags))
         # `register` edits this object's symbols.
         argv += (*FALLBACK_HEADERS, "-fno-lto")
+        # The assembler looks in these for the files that inline assembly names.
+        argv += tuple(flag for flag in self._front_end.shared_flags(self._source).preprocessor if flag[:2] == "-I")
         step = Step(
             stage="host",
             subject=self._front_end.subject(self._source.path),

@@ -21,7 +21,7 @@ def plan_cubin(relocatable: bool, unit: Unit, arch: Arch, files: Paths) -> Paths
     if unit.linked:  # nvlink has made it
         return files
     ptxas = _phases(unit, relocatable).archs[arch.name].ptxas
-    argv = with_words(ptxas.argv, PTXAS_FLAGS, options.ptxas_flags(unit.settings))
+    argv = with_words(ptxas.argv, PTXAS_FLAGS, options.ptxas_flags(unit))
     step = assemble.step_for(unit, arch, files[:1], argv, ptxas.tool.identity)
     assert isinstance(step.job, assemble.AssemblePtx)
     unit.context.add(step._replace(job=AssembleForNvcc(*step.job)))
@@ -43,7 +43,7 @@ def plan_ptx_check(relocatable: bool, unit: Unit, arch: Arch, files: Paths) -> P
         return files
     ptxas, output = _phases(unit, relocatable).archs[arch.name].ptxas, unit.file(arch, "checked.ptx")
     argv = [f"-arch={arch._replace(ptx=True)}" if word.startswith("-arch=") else word for word in ptxas.argv]
-    job = CheckPtx(with_words(tuple(argv), PTXAS_FLAGS, options.ptxas_flags(unit.settings)))
+    job = CheckPtx(with_words(tuple(argv), PTXAS_FLAGS, options.ptxas_flags(unit)))
     tools, subject = (ptxas.tool.identity,), unit.subject_for(arch)
     return (unit.context.add(Step("assemble", subject, job, files[:1], (output,), tools, roots=unit.roots)),)
 
@@ -65,7 +65,7 @@ def plan_fatbin(relocatable: bool, unit: Unit) -> str:
         phase = options.ask(link_phases, unit.context, unit.settings, (unit.whole or unit).archs, True).fatbinary
     else:
         phase = _phases(unit, relocatable).fatbinary
-    argv = with_words(phase.argv, PTXAS_FLAGS, options.ptxas_flags(unit.settings))
+    argv = with_words(phase.argv, PTXAS_FLAGS, options.ptxas_flags(unit))
     argv = tuple(word.replace(f"{STEM}.cu", unit.name_in_manifest.partition(": ")[2]) for word in argv)
     if unit.settings.compress or not any(word.lstrip("-").startswith("compress") for word in argv):
         argv = (*(word for word in argv if not word.lstrip("-").startswith("compress")), *fatbin.compression(unit))

@@ -11,10 +11,12 @@ from offload.gpus.rules import Arch
 from offload.model import RUNTIME_DIR, Argv, OffloadError
 from offload.plan.context import Context
 from offload.plan.sources import Source, Variant
+from offload.plan.units import Unit
 from offload.toolchain.find import INSTALL
 from offload.toolchain.probes import Refused
 from offload.vendors.cuda.assemble import has_full_debug
 from offload.vendors.cuda.nvcc.dry_run import HOST_FLAGS, PTXAS_FLAGS, Question
+from offload.vendors.cuda.options_files import users_flags
 from offload.vendors.cuda.tools import TOOLKIT
 
 T = TypeVar("T")
@@ -98,14 +100,18 @@ def host_flags(settings: Settings) -> Argv:
     )
 
 
-def ptxas_flags(settings: Settings) -> Argv:
+def ptxas_flags(unit: Unit) -> Argv:
+    return *_ptxas_level(unit.settings), *users_flags(unit)
+
+
+def _ptxas_level(settings: Settings) -> Argv:
     """nvcc optimises kernels in full whatever its own -O says, and so do we from level 2."""
-    is_lowered = settings.opt < 2 and not has_full_debug(settings)
-    return *([f"-O{settings.opt}"] if is_lowered else []), *settings.ptxas_flags
+    return (f"-O{settings.opt}",) if settings.opt < 2 and not has_full_debug(settings) else ()
 
 
 def _nvcc_options(settings: Settings, relocatable: bool) -> Argv:
-    options = ["-Xcompiler", HOST_FLAGS, *(["-Xptxas", PTXAS_FLAGS] if ptxas_flags(settings) else [])]
+    options = ["-Xcompiler", HOST_FLAGS]
+    options += ["-Xptxas", PTXAS_FLAGS] if _ptxas_level(settings) or settings.ptxas_flags else []
     options.append("-std=" + _standard(settings).replace("gnu", "c"))
     options += ["-rdc=true"] if relocatable else []
     options += ["-G" if has_full_debug(settings) else "-lineinfo"] if settings.debug else []

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from offload.engine.running import Run, ToolFailed, write_file
 from offload.model import Argv, Step
 from offload.stages.compile import Compile
+from offload.stages.late_macros import warn_of_late_macros
 from offload.vendors.cuda.nvcc.messages import add_hints
 
 # A file's name, whether it is entered or left, and whether it is the system's.
@@ -35,14 +36,18 @@ class Preprocess(NamedTuple):
     argv: Argv
     source: str
     keeps_lines: bool
+    own_flags: Argv
+    first_headers: Argv  # from the key `precompile`
 
     def carry_out(self, run: Run) -> None:
         digest, text = run.step.outputs
         try:
-            Compile(self.argv, self.source).compile_to(text, run, partial(_without_folders, run.step))
+            job = Compile(self.argv, self.source, "text", self.own_flags)
+            job.compile_to(text, run, partial(_without_folders, run.step))
         except ToolFailed:
             add_hints(run)
             raise
+        warn_of_late_macros(run, (*self.argv, *run.step.macro_flags), self.source, self.first_headers)
         write_file(digest, digest_of(Path(text).read_bytes(), self.keeps_lines).encode())
 
 
