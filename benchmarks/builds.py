@@ -1,5 +1,6 @@
 """The builds that the benchmarks compare: ours, and its peers, each over a folder of sources."""
 
+import compileall
 import json
 import os
 import shlex
@@ -34,6 +35,7 @@ def run(folder: Path, *argv: str | Path) -> tuple[float, int]:
 
 
 def scons(folder: Path) -> tuple[float, int]:
+    compileall.compile_dir(Path(RUNTIME_DIR).parent, quiet=1)  # as pip does
     return run(folder, sys.executable, "-m", "SCons", "-Q", JOBS)
 
 

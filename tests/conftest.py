@@ -1,10 +1,16 @@
+import compileall
 import fcntl
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import Project  # noqa: E402
+from tests.support import ROOT, Project  # noqa: E402
+
+
+def pytest_sessionstart():
+    # As pip does. Under PYTHONDONTWRITEBYTECODE, each of the tests' many builds would compile the plugin again.
+    compileall.compile_dir(ROOT / "offload", quiet=1)
 
 
 @pytest.fixture

@@ -88,11 +88,14 @@ def test_a_step_is_small(examples, tmp_path):
     assert len(steps) > 300 and max(len(each.text) for each in steps) < 16_000
 
 
+@pytest.mark.parametrize("which", ["one of a kind", pytest.param("all", marks=pytest.mark.sweep)])
 @pytest.mark.parametrize("platform", [*VENDORS, "portable"])
-def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, tmp_path, platform):
+def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, tmp_path, platform, which):
     steps = [each for each in list_steps(examples, tmp_path) if each.step.subject.vendor == platform]
     built = [each for each in steps if (examples.path / each.step.outputs[0]).exists()]  # all but the package's
     assert {"compile", "link", "manifest"} <= {each.step.stage for each in built}
+    if which != "all":
+        built = {(each.step.stage, type(each.step.job), not each.step.precompiled): each for each in built}.values()
     elsewhere = Elsewhere(examples.path, tmp_path)
     assert [path for each in built for path in elsewhere.differences(each)] == []
 

@@ -118,7 +118,7 @@ def test_an_interrupted_install_leaves_nothing_half_made(tmp_path):
     run(project / "build/release/cuda/a", env={"LD_LIBRARY_PATH": None})
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.sweep)])
 def test_installed_elsewhere_init_then_scons_builds_a_program(tmp_path, source):
     checkout, venv, folder = tmp_path / "checkout", tmp_path / "venv", tmp_path / "empty"
     for path in (checkout, folder):

@@ -10,8 +10,10 @@ from tests.support import Project
 from tests.support.programs import attempt, toolchain
 from tests.support.tracing import unnoticed
 
+# With the rest, nvcc's preprocessor takes the path of a plain source.
+OWN_TO_NVCC = ("a link to a system folder", "incbin", "incbin in included assembly", "nested response files")
 CASES = [
-    (name, compiler)
+    pytest.param(name, compiler, marks=[] if compiler == "clang" or name in OWN_TO_NVCC else pytest.mark.sweep)
     for name, setup in SETUPS.items()
     for compiler in setup.compilers
     if compiler == "clang" or "cu" in setup.suffixes
