@@ -13,6 +13,13 @@ def pytest_sessionstart():
     compileall.compile_dir(ROOT / "offload", quiet=1)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if (marker := item.get_closest_marker("sweep_of")) and item.callspec.id in marker.args:
+            item.add_marker("sweep")
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")

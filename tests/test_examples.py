@@ -73,6 +73,7 @@ def examples(built_once):
     return Examples(built_once("examples", build))
 
 
+@pytest.mark.sweep
 def test_clangd_finds_no_error(examples):
     entries = json.loads((examples.path / "build/compile_commands.json").read_text())
     sources = {path for suffix in ("cu", "cpp", "c") for path in examples.path.glob(f"examples/**/*.{suffix}")}
@@ -270,6 +271,7 @@ def test_the_pack_runs_elsewhere(pack):
     assert done.returncode == (0 if any(map(has_gpu, VENDORS)) else 77)
 
 
+@pytest.mark.sweep
 def test_the_pack_compares_both_builds_of_a_differential_test(pack):
     folder = pack / "differential"
     run(sys.executable, "-m", "tests.differential", "random", "--kernels=1", "--pack", folder, cwd=ROOT)

@@ -101,6 +101,7 @@ def run_pack(folder):
     return attempt("sh", folder / "run", "kernels")
 
 
+@pytest.mark.sweep
 def test_a_source_of_the_set_is_interpreted_and_packed(tmp_path):
     setting = Setting("sm_80")
     built, comparison = compare([each for each in selection.under() if each.name == "nvidia_ptx"], setting, tmp_path)

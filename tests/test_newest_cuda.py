@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from offload.vendors.cuda.install import install_cuda
 from tests.support import contents, run
 from tests.support.running import run_interpreted
@@ -70,6 +72,7 @@ def test_a_real_fault_is_not_blamed_on_the_version(project):
     assert re.findall(r"error +: (.*)", project.fails().output) == ["Not a name of any known instruction: 'nonsense'"]
 
 
+@pytest.mark.sweep
 def test_the_prelude_and_the_libraries_build_and_run(project):
     install_cuda(NEWEST)
     project.write({

@@ -93,6 +93,7 @@ def test_amd_gpus_are_read_from_the_kernels_topology(tmp_path):
     assert amd_gpus(str(tmp_path)) == ["gfx90a", "gfx1100"]
 
 
+@pytest.mark.sweep
 def test_an_interrupted_install_leaves_nothing_half_made(tmp_path):
     parts = tmp_path / "toolchains"
     variables = {**NO_VARIABLES, "OFFLOAD_HOME": tmp_path}

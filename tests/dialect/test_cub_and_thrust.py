@@ -18,6 +18,7 @@ PRINTED = {
 
 @pytest.mark.parametrize("library", PRINTED)
 @pytest.mark.parametrize("version", fetched_hips())
+@pytest.mark.sweep_of("7.2-thrust", "6.4-cub")
 def test_a_program_gives_cudas_results(project, tmp_path, version, library):
     root = fetched_hips()[version]
     archs = [*WAVEFRONTS] if root == newest_hip() else ["gfx90a"]

@@ -32,6 +32,7 @@ def test_we_have_every_function(tmp_path):
 
 
 @pytest.mark.parametrize(("chip", "fast_math"), [("gfx90a", False), ("gfx1100", True)])
+@pytest.mark.sweep_of("gfx90a-False")
 def test_results_are_nvccs(tmp_path, chip, fast_math):
     (pair,) = build([functions.on_amd(chip, fast_math)], tmp_path, archs=[chip]).values()
     assert run_pair(pair) == []

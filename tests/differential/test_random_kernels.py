@@ -6,6 +6,7 @@ from tests.differential import programs, random_kernels
 @pytest.mark.parametrize(
     ("program", "chip"), list(zip(random_kernels.programs(), programs.AMD, strict=True)), ids=programs.AMD
 )
+@pytest.mark.sweep_of("gfx1100")
 def test_all_builds_agree(program, chip, tmp_path):
     pairs = programs.build([program], tmp_path, archs=(programs.NVIDIA, chip))
     assert programs.run_pair(pairs[program.name]) == []

@@ -54,6 +54,7 @@ def printed(done):
 
 
 @pytest.mark.parametrize("program", results.programs(), ids=lambda program: program.name)
+@pytest.mark.sweep_of("results_0")
 def test_every_build_gives_the_right_values(program, tmp_path):
     right = RIGHT[program.name.rpartition("_")[0]]
     pair = programs.build([program], tmp_path, archs=(NVIDIA, *AMD))[program.name]

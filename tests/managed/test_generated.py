@@ -3,6 +3,8 @@
 import random
 import shutil
 
+import pytest
+
 from tests.support import run, twins
 from tests.support.recording import stand_in
 
@@ -113,6 +115,7 @@ class Writer:
         return [header + "\n".join(part) for part in parts]
 
 
+@pytest.mark.sweep
 def test_generated_programs_print_the_same(project):
     shutil.copy(stand_in("cuda", "allocator"), project.path / "liballocator.so")
     config = 'defaults = { archs = "sm_80", runtime = "none", libs = ["./liballocator.so"], flags = ["-w"] }\n'

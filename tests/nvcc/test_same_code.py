@@ -72,6 +72,7 @@ def test_linked_code_is_plain_nvccs(project):
 
 @pytest.mark.parametrize("rdc", ["false", "true"])
 @pytest.mark.parametrize("version", ["12.9", "13.0", "13.2"])
+@pytest.mark.sweep_of("12.9-false", "13.0-false", "13.0-true", "13.2-false")
 def test_each_toolkit_builds_a_program_that_works(project, version, rdc):
     install_cuda(version)
     text = f'toolchain.cuda = "{version}"\n' + one_program(f"{LAMBDAS}rdc = {rdc}")

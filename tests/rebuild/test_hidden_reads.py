@@ -12,8 +12,18 @@ from tests.support.tracing import unnoticed
 
 # With the rest, nvcc's preprocessor takes the path of a plain source.
 OWN_TO_NVCC = ("a link to a system folder", "incbin", "incbin in included assembly", "nested response files")
+VARIATIONS = (
+    *("incbin beside a managed variable", "incbin hidden by a new file", "incbin in included assembly"),
+    *("a thin archive by name", "a gch by a macro", "folders in a rare flag", "a library in a response file"),
+)
+
+
+def is_for_sweep(name, compiler):
+    return name in VARIATIONS if compiler == "clang" else name not in OWN_TO_NVCC
+
+
 CASES = [
-    pytest.param(name, compiler, marks=[] if compiler == "clang" or name in OWN_TO_NVCC else pytest.mark.sweep)
+    pytest.param(name, compiler, marks=[pytest.mark.sweep] if is_for_sweep(name, compiler) else [])
     for name, setup in SETUPS.items()
     for compiler in setup.compilers
     if compiler == "clang" or "cu" in setup.suffixes

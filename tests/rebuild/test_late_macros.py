@@ -27,6 +27,7 @@ HEADERS = {
 
 
 @pytest.mark.parametrize(("compiler", "arch"), [("clang", "sm_80"), ("clang", "gfx90a"), ("nvcc", "sm_80")])
+@pytest.mark.sweep_of("clang-gfx90a")
 def test_a_warning_names_the_macro_and_the_line(project, compiler, arch):
     keys = f'kind = "static"\narchs = "{arch}"\ncompiler = "{compiler}"\nprecompile = ["c.h"]\nsources = ["*.cu"]'
     built = project.write({"offload.toml": f"[targets.a]\n{keys}", **SOURCES, **HEADERS}).scons("-j2")
