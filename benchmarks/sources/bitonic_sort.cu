@@ -1,3 +1,5 @@
+#include "bitonic_sort.h"
+
 #include "common.cuh"
 
 template <class T>

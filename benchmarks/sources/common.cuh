@@ -7,11 +7,15 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <numeric>
 #include <random>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "tensors.h"
 
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
@@ -30,12 +34,6 @@
 namespace cg = cooperative_groups;
 
 constexpr int kBlock = 256;
-
-struct Tensors {
-  void *in, *other, *out;
-  int rows, columns;
-  bool half;
-};
 
 __device__ inline float widen(float x) { return x; }
 __device__ inline float widen(__half x) { return __half2float(x); }
@@ -69,6 +67,38 @@ template <class Op> __device__ float reduce_block(float value, Op op) {
 inline int blocks_for(const Tensors &t) { return std::max(1, (t.rows * t.columns + kBlock - 1) / kBlock); }
 
 inline std::string report(const std::string &name) { return name + ": " + LAST_ERROR; }
+
+// Few sources use these two, and all parse them.
+class Timings {
+ public:
+  void add(const std::string &name, double seconds) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    samples_[name].push_back(seconds);
+  }
+
+  std::string summary() {
+    std::ostringstream text;
+    for (auto &[name, seconds] : samples_) {
+      std::sort(seconds.begin(), seconds.end());
+      text << name << ": median " << seconds[seconds.size() / 2] << ", sum "
+           << std::accumulate(seconds.begin(), seconds.end(), 0.0) << "\n";
+    }
+    return text.str();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::vector<double>> samples_;
+};
+
+inline std::shared_ptr<std::vector<float>> random_values(const Tensors &t, unsigned seed) {
+  if (t.rows < 0 || t.columns < 0) throw std::invalid_argument("a size is negative");
+  std::mt19937 generator(seed);
+  std::normal_distribution<float> normal;
+  auto values = std::make_shared<std::vector<float>>(t.rows * t.columns);
+  std::generate(values->begin(), values->end(), [&] { return normal(generator); });
+  return values;
+}
 
 // Defines `std::string name(const Tensors &)`, which launches `name_kernel` for the tensors' type.
 #define LAUNCHER(name, grid)                                                                                     \

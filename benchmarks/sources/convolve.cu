@@ -1,3 +1,5 @@
+#include "convolve.h"
+
 #include "common.cuh"
 
 template <class T>

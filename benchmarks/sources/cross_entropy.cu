@@ -1,3 +1,5 @@
+#include "cross_entropy.h"
+
 #include "common.cuh"
 
 template <class T>

@@ -1,3 +1,5 @@
+#include "gelu.h"
+
 #include "common.cuh"
 
 template <class T>
@@ -5,6 +7,9 @@ __global__ void gelu_kernel(const T *in, const T *other, T *out, int rows, int c
   int i = blockIdx.x * kBlock + threadIdx.x;
   if (i >= rows * columns) return;
   float x = widen(in[i]) + widen(other[i % columns]);
+#if __CUDA_ARCH__ >= 900
+  x = fminf(x, 65504.f);
+#endif
   store(out + i, 0.5f * x * (1 + tanhf(0.79788456f * (x + 0.044715f * x * x * x))));
 }
 

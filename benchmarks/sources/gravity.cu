@@ -1,4 +1,9 @@
+#include "gravity.h"
+
 #include "common.cuh"
+
+#include <chrono>
+#include <fstream>
 
 template <class T>
 __global__ void gravity_kernel(const T *in, const T *other, T *out, int rows, int columns) {

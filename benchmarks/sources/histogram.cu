@@ -1,3 +1,5 @@
+#include "histogram.h"
+
 #include "common.cuh"
 
 template <class T>

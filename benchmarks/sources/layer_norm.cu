@@ -1,3 +1,5 @@
+#include "layer_norm.h"
+
 #include "common.cuh"
 
 template <class T>

@@ -1,4 +1,6 @@
 // The heavy file: one register-tiled kernel, instantiated for each type, tile and epilogue.
+#include "matmul.h"
+
 #include "common.cuh"
 
 struct Identity {

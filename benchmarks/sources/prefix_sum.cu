@@ -1,4 +1,13 @@
+#include "prefix_sum.h"
+
 #include "common.cuh"
+
+#ifndef __HIP__
+#include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
+
+float total(const float *values, int count) { return thrust::reduce(thrust::device, values, values + count); }
+#endif
 
 template <class T>
 __global__ void prefix_sum_kernel(const T *in, const T *other, T *out, int rows, int columns) {

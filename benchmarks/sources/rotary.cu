@@ -1,4 +1,8 @@
+#include "rotary.h"
+
 #include "common.cuh"
+
+#include <complex>
 
 template <class T>
 __global__ void rotary_kernel(const T *in, const T *other, T *out, int rows, int columns) {
@@ -10,5 +14,7 @@ __global__ void rotary_kernel(const T *in, const T *other, T *out, int rows, int
     store(out + i + 1, x * sinf(angle) + y * cosf(angle));
   }
 }
+
+std::complex<float> rotation(float angle) { return std::polar(1.f, angle); }
 
 LAUNCHER(rotary, t.rows)

@@ -1,3 +1,5 @@
+#include "softmax.h"
+
 #include "common.cuh"
 
 template <class T>

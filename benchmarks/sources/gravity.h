@@ -1,0 +1,5 @@
+#pragma once
+
+#include "tensors.h"
+
+std::string gravity(const Tensors &tensors);

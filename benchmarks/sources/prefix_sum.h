@@ -1,0 +1,5 @@
+#pragma once
+
+#include "tensors.h"
+
+std::string prefix_sum(const Tensors &tensors);
