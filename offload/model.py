@@ -1,6 +1,5 @@
 """The values that all layers share."""
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +8,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 Argv = tuple[str, ...]
 RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime")
+KINDS = ("program", "static", "shared", "fatbin", "kernels")
+DEFAULT_BUILD_DIR = "build"
 T = TypeVar("T")
 
 
@@ -27,6 +28,8 @@ def faults_of(place: str) -> Iterator[None]:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest of `known`, or lists them."""
+    import difflib
+
     choices = sorted(known)
     if close := difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.7):
         return f"Did you mean {close[0]}?"

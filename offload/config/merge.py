@@ -8,7 +8,7 @@ from offload.config import schema
 from offload.config.settings import KEYS, Item, Settings
 from offload.gpus import archs
 from offload.gpus.registry import VendorName
-from offload.model import OffloadError, suggestion
+from offload.model import KINDS, OffloadError, suggestion
 
 DEFAULT_PROFILE = "release"
 _BUILT_IN_PROFILES: dict[str, dict[str, Any]] = {
@@ -94,7 +94,7 @@ class Scope:
         self._profiles = list(self._profile_layers(profile, ()))
         self._overrides = tuple(overrides)
         for name in config.builders:
-            if name in schema.KINDS:
+            if name in KINDS:
                 raise OffloadError(
                     f"{shown}: builders.{name}: that is a built-in kind.\nGive the builder another name."
                 )
@@ -131,12 +131,12 @@ class Scope:
         return Declaration(name, kind, place, (*defaults, *builders, own, *self._profiles, *self._overrides))
 
     def _builder_layers(self, kind: str | None, place: str, path: tuple[str, ...]) -> tuple[str, list[Layer]]:
-        known = (*schema.KINDS, *self.config.builders)
+        known = (*KINDS, *self.config.builders)
         if kind is None:
             raise OffloadError(f"{place}kind: this key is required.\n{suggestion('', known)}")
         if kind not in known:
             raise OffloadError(f'{place}kind: there is no kind or builder "{kind}".\n{suggestion(kind, known)}')
-        if kind in schema.KINDS:
+        if kind in KINDS:
             return kind, []
         _refuse_cycle(kind, path, f"{place}kind", "builders")
         layer = Layer(self.config.builders[kind], f"{self.shown}: builders.{kind}.", self.base)

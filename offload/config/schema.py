@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_mo
 from offload.config import values as v
 from offload.config.settings import COMPILE, EXPORT, KEYS, PRODUCT, SOURCE, TARGET
 from offload.gpus.rules import all_rules
-
-KINDS = ("program", "static", "shared", "fatbin", "kernels")
+from offload.model import DEFAULT_BUILD_DIR, KINDS
 
 
 def _key(text: str) -> Any:
@@ -128,7 +127,7 @@ class Package(Table):
 class Config(Table):
     """A whole offload.toml."""
 
-    build_dir: v.PathValue = Field(default="build", description="Where products and intermediate files go.")
+    build_dir: v.PathValue = Field(default=DEFAULT_BUILD_DIR, description="Where products and intermediate files go.")
     toolchain: ToolPaths | None = _key("Where the tools are. Each is searched for if left out.")
     defaults: Defaults | None = _key("Settings for every target.")
     profiles: dict[v.Name, Profile] = Field(default={}, description="Settings chosen with `--offload-profile`.")

@@ -22,6 +22,10 @@ class Databases:
         known = self._commands.setdefault(Path(self._top, build_dir, "compile_commands.json"), {})
         known.update((source, argv) for source, argv in commands.items() if source not in known)
 
+    @property
+    def paths(self) -> list[str]:
+        return list(map(str, self._commands))
+
     def write(self, console: Console) -> None:
         for path, commands in self._commands.items():
             entries = ({"directory": self._top, "file": file, "arguments": argv} for file, argv in commands.items())

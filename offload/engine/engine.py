@@ -67,6 +67,7 @@ class Engine:
         self.hashes = FileHashes(ledger.hashes)
         self.reads = Reads(self.hashes, ledger.group)
         self.expect(())
+        self.saw_an_edit = False  # to an input, since another Step was judged by it
         self._trials = Trials(executor, console)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -81,10 +82,13 @@ class Engine:
     def forget(self) -> None:
         """Files may have changed since they were last looked at."""
         self.hashes.forget()
-        self.reads.forget()
-        self._shadows = Shadows(self.reads, self._generated)
+        self.forget_searches()
         self._headers.clear()
         self._trials.forget()
+
+    def forget_searches(self) -> None:
+        self.reads.forget()
+        self._shadows = Shadows(self.reads, self._generated)
 
     def close(self) -> None:
         self.executor.close()
@@ -135,6 +139,10 @@ class Engine:
             return "its output is missing" if missing else "something else changed its output"
         return None
 
+    def why_reads_differ(self, step: Step) -> str | None:
+        record = self.ledger.records[step.outputs[0]]
+        return self._reads_change(record.reads, record.shadows, step)
+
     def _reads_change(self, reads: str, shadows: str, step: Step) -> str | None:
         if reason := self.reads.first_change(reads, step.roots) or self.reads.macro_change(reads, step):
             return reason
@@ -150,7 +158,8 @@ class Engine:
         try:
             # An input may have been edited since the build first looked at it.
             for path in step.inputs:
-                self.hashes.refresh(path)
+                if self.hashes[path] != self.hashes.refresh(path):
+                    self.saw_an_edit = True
             signature, recipe = self._signature(task), self._recipe(task)
             for path in step.outputs:
                 with suppress(FileNotFoundError):

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from offload import looks
+
 _PASSED_ON = ("-Wl,", "-Wa,", "-Wp,")
 _PASSES_NEXT = re.compile(r"-X(?:linker|assembler|preprocessor|clang|arch_\w+)|-mllvm")
 # These name a file that the tool writes, lists in its depfile, or only mentions. One that is missing costs a rebuild.
@@ -45,6 +47,7 @@ def without(flag: re.Pattern[str], argv: Iterable[str]) -> Iterator[str]:
 
 
 def _response_file(path: str) -> list[str]:
+    looks.digest(path)
     with suppress(OSError):
         text = os.fsdecode(Path(path).read_bytes()).removeprefix("\ufeff")
         try:

@@ -3,19 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+
+from offload import looks
 
 Entries = dict[str, list[str]]  # name -> the paths that have it
 
 
-def entries_of(folder: str) -> list[str]:
-    with suppress(OSError):
-        return os.listdir(folder or ".")
-    return []
-
-
 class Folders:
-    def __init__(self, folders: Iterable[str], listing: Callable[[str], Iterable[str]] = entries_of) -> None:
+    def __init__(self, folders: Iterable[str], listing: Callable[[str], Iterable[str]] = looks.names) -> None:
         self._listing = listing
         self._entries: dict[str, Entries] = {"": self._merged(folders)}
 
@@ -31,7 +26,7 @@ class Folders:
         if relative not in self._entries:
             folders = self.find(relative)
             if relative.endswith(".."):  # many may have one parent
-                folders = list({os.path.realpath(each): each for each in folders}.values())
+                folders = list({looks.realpath(each): each for each in folders}.values())
             self._entries[relative] = self._merged(folders)
         return self._entries[relative]
 

@@ -40,6 +40,14 @@ class FileHashes:
         self._seen[path] = digest
         return digest
 
+    def first_looks(self) -> dict[str, tuple[str, str]]:
+        """As a later build would remember them. A file whose `stat` can't vouch for it has no stamp."""
+        known = {**self._remembered, **self.learnt}
+        return {
+            path: entry if (entry := known.get(path)) and entry[1] == digest else ("", digest)
+            for path, digest in self._seen.items()
+        }
+
     def now(self, path: str) -> str | None:
         """From a new look, which leaves the build's first one as it was."""
         try:

@@ -7,7 +7,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 
-from offload.engine.folders import Folders, entries_of
+from offload import looks
+from offload.engine.folders import Folders
 from offload.engine.reads import ReadGroup, Reads, Roots, local, portable
 from offload.model import Step
 
@@ -79,7 +80,7 @@ class Shadows:
 
     def _files(self, paths: Iterable[str]) -> Iterable[str]:
         for path in paths:
-            is_there = os.path.exists(path) if path.endswith(".gch") else os.path.isfile(path)
+            is_there = looks.exists(path) if path.endswith(".gch") else looks.isfile(path)
             if is_there or os.path.abspath(path) in self._generated.files:
                 yield os.path.normpath(path)
 
@@ -106,5 +107,5 @@ class Shadows:
 
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:
-            self._listings[folder] = {*entries_of(folder), *self._generated.by_folder.get(os.path.abspath(folder), ())}
+            self._listings[folder] = {*looks.names(folder), *self._generated.by_folder.get(os.path.abspath(folder), ())}
         return self._listings[folder]

@@ -40,7 +40,8 @@ def _look_up(name: str, **_: Any) -> None:
     """Finds nothing itself: SCons's own look-up comes next."""
     if name in _pending and (not SCons.Script.sconscript_reading or _is_asked_for()):
         try:
-            for declare in _pending.pop(name):
-                declare()
+            while name in _pending:  # declaring a target may add to them
+                for declare in _pending.pop(name):
+                    declare()
         except OffloadError as error:
             raise SCons.Errors.BuildError(errstr=str(error)) from None

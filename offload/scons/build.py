@@ -4,8 +4,9 @@ import atexit
 import os
 import signal
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import SCons.Action
@@ -22,11 +23,12 @@ from offload.engine.executors import LocalExecutor, Witnesses
 from offload.engine.hashes import hash_of
 from offload.engine.ledger import Ledger
 from offload.engine.running import remove_temporaries
-from offload.model import AlternativeFor, Step, Subject, unique
-from offload.scons.files import Node, ProjectFiles
-from offload.scons.scanner import Scanner
-
-_SECONDS_PER_BYTE = 1e-4  # a guess, for a source that has never been compiled
+from offload.model import AlternativeFor, Step, Subject
+from offload.scons import internals
+from offload.scons.files import ProjectFiles
+from offload.scons.graph import Graph
+from offload.scons.internals import Node, user_errors
+from offload.scons.nodes import StepNode, make_step_node
 
 
 class Build:
@@ -37,20 +39,20 @@ class Build:
         trace = option("offload_trace") and os.path.join(SCons.Script.GetLaunchDir(), option("offload_trace"))
         console = Console(bool(option("silent")), bool(option("offload_verbose")), trace)
         console.has_bar &= writes
-        self.files, self._witnesses = files, witnesses
+        self.files = files
         ledger = Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes)
         self.engine = Engine(ledger, console, LocalExecutor(console.command, console.colour))
-        self.nodes: dict[str, Node] = {}  # by each output
+        self.graph = Graph(files, self.engine, witnesses, partial(make_step_node, build=self))
         self.alternatives: dict[Subject, AlternativeFor] = {}
         self.pretended: set[Node] = set()  # under -n, these would have run
-        self._costs: dict[Node, float] = {}
-        self._environs: dict[int, Mapping[str, str]] = {}
-        self._scanner = Scanner(files)
+        self._wanted: set[Node] = set()
+        self._has_every_node = internals.wants_every_node()
         self.databases = Databases(files.top)
         self._writes, self._cleans = writes, option("clean") and not option("no_exec")
         self._phase: str | None = None
         self._shown = False
         self.build_dirs: set[str] = set()
+        internals.before_building(lambda: self.graph.declare_named(self.build_dirs, SCons.Script.BUILD_TARGETS))
         atexit.register(self._close)
         self._stop_children_on_signals()
 
@@ -75,18 +77,20 @@ class Build:
 
         threading.Thread(target=listen, daemon=True).start()
 
-    def add(self, node: Node, step: Step) -> list[Node]:
-        """Notes the node of a Step. Returns those of its inputs."""
-        sources = unique(map(self.node, step.inputs))
-        self._costs[node] = sum(self._costs.get(source, 0.0) for source in sources) + self._own_cost(step)
-        for path in step.outputs:
-            self.nodes[path] = node
-        # SCons starts a node's children in order, so the long ones go first.
-        return self.longest_first(sources) if len(sources) > 1 else list(sources)
+    def children_of(self, node: Node) -> tuple[list[Node], list[Node]]:
+        """Its sources, and what is only built with it."""
+        step: Step = node.attributes.step
+        with_current = bool(SCons.Script.sconscript_reading) or self._has_every_node
+        if not with_current:
+            self._begin()
+        has_actions = bool(node.executor.pre_actions or node.executor.post_actions)  # which may name $SOURCES
+        with user_errors():
+            sources = self.graph.nodes_of(step.inputs, with_current or has_actions)
+            return sources, self.graph.nodes_of(step.after, with_current)
 
     def task(self, node: Node, with_cache: bool = False) -> Task:
         step: Step = node.attributes.step
-        task = Task(step, self.environ(node.env), witnesses=self._witnesses.get(step.outputs[0], tuple))
+        task = self.graph.task(step)
         if with_cache:
             task = task._replace(alternative=self.alternatives.get(step.subject._replace(arch="")))
         if node.depends:
@@ -100,31 +104,18 @@ class Build:
             task = task._replace(cache=SharedCache(cache.path), may_push=not cache.is_readonly())
         return task
 
-    def longest_first(self, nodes: Iterable[Node]) -> list[Node]:
-        return sorted(nodes, key=lambda node: -self._costs.get(node, 0.0))
-
-    def _own_cost(self, step: Step) -> float:
-        if record := self.engine.ledger.records.get(step.outputs[0]):
-            return record.seconds
-        with suppress(OSError):
-            if step.search and step.search.source:
-                return 1 + os.path.getsize(os.path.join(self.files.top, step.search.source)) * _SECONDS_PER_BYTE
-        return 0.0
-
-    def node(self, path: str) -> Node:
-        return self.nodes.get(path) or self.files.node(path)
-
-    def environ(self, env: Any) -> Mapping[str, str]:
-        if id(env) not in self._environs:
-            self._environs[id(env)] = environ_of(env)
-        return self._environs[id(env)]
-
     def signature_of(self, node: Node) -> str:
         if isinstance(node, SCons.Node.FS.File):
             return self.engine.hashes[self.files.locate(self.files.path_of(node))]
         return str(node.get_csig())
 
-    def begin(self) -> None:
+    def look_ahead(self) -> None:
+        """Before the first node runs."""
+        self._begin()
+        if self._phase == "build" and self._writes and not self._wanted:
+            self._wanted = self._find_wanted()
+
+    def _begin(self) -> None:
         """Only once all SConscripts are read is it known what they generate. A Configure check builds before that."""
         phase = "configure" if SCons.Script.sconscript_reading else "build"
         if self._phase == phase:
@@ -135,7 +126,7 @@ class Build:
             if not self.files.exists(path):
                 raise SCons.Errors.UserError(message)
         self._phase = phase
-        self.engine.expect(self._scanner.generated)
+        self.engine.expect(self.graph.scanner.generated)
         if self._writes and phase == "build":
             self.files.remove_orphaned_copies()
             self.databases.write(self.engine.console)
@@ -145,23 +136,11 @@ class Build:
     def forget(self) -> None:
         if self._phase:
             self._phase, self._shown, self.engine.executor.interrupted = None, False, False
-            self._scanner = Scanner(self.files)
+            self._wanted = set()
+            self.graph.forget()
             self.pretended.clear()
             self.engine.forget()
             self.engine.console.forget()
-
-    def generated_inputs(self, step: Step) -> list[Node]:
-        assert step.search
-        if not step.search.is_for_headers:
-            return self._scanner.needs(step, [])
-        if not self._scanner.generated:
-            return []
-        record = self.engine.ledger.records.get(step.outputs[0])
-        groups = self.engine.reads.groups(record.reads).values() if record else ()
-        recorded = [
-            path for group in groups if not group.folder.startswith(("/<", "/usr/")) for path in group.paths(())
-        ]
-        return self._scanner.needs(step, recorded)
 
     def why_stale(self, node: Node, in_detail: bool = False) -> str | None:
         if not SCons.Action.execute_actions:
@@ -175,17 +154,40 @@ class Build:
         if self._shown or self._phase != "build" or not self.engine.console.has_bar:
             return
         self._shown = True
-        wanted = self._wanted()
         expected: set[Node] = set()
-        for node in unique(self.nodes.values()):
-            is_ahead = node in wanted and node.get_state() < SCons.Node.up_to_date
-            if is_ahead and (not expected.isdisjoint(node.sources) or self.engine.why_stale(self.task(node))):
-                expected.add(node)
-        # Some of what was just looked at is yet to be generated.
-        self.engine.forget()
+        unsure: set[Node] = set()  # what they read may yet change, so it is not looked at
+        for step in self.graph.all_steps():
+            node = self.graph.nodes.get(step.outputs[0])
+            if node and node in self._wanted and _is_ahead(node):
+                children = [*node.sources, *node.depends, *self.graph.generated_inputs(step)]
+                others = (each for each in children if each.has_builder() and not isinstance(each, StepNode))
+                if not expected.isdisjoint(children) or step.outputs[0] not in self.engine.ledger.records:
+                    expected.add(node)
+                elif not unsure.isdisjoint(children) or any(map(_is_ahead, others)):
+                    unsure.add(node)
+                elif self.engine.why_stale(self.task(node)):
+                    expected.add(node)
         self.engine.console.expect({node.attributes.step.outputs[0] for node in expected})
 
-    def _wanted(self) -> set[Node]:
+    def is_all_current(self) -> bool:
+        """Whether a next build would do nothing. The engine's hashes then hold every file that this rests on."""
+        if not self._writes or self.engine.saw_an_edit:
+            return False
+        self.engine.forget_searches()
+        if not all(map(self._is_still_current, self.graph.all_steps())):
+            return False
+        for path in self.databases.paths:
+            self.engine.hashes.refresh(path, ours=True)
+        return True
+
+    def _is_still_current(self, step: Step) -> bool:
+        if self.graph.was_found_current(step):
+            return not (step.search and self.engine.why_reads_differ(step))
+        node = self.graph.nodes.get(step.outputs[0])
+        # The Step alone is stale if an SConscript added actions or dependencies to its node.
+        return bool(node and not node.always_build and not self.engine.why_stale(self.graph.task(step)))
+
+    def _find_wanted(self) -> set[Node]:
         requested: Sequence[Any] = SCons.Script.BUILD_TARGETS or ["."]
         top, aliases = self.files.dir_node("."), SCons.Node.Alias.default_ans
         pending = [(aliases.lookup(each) or top.Entry(each)) if isinstance(each, str) else each for each in requested]
@@ -201,8 +203,5 @@ class Build:
         return wanted
 
 
-def environ_of(env: Any) -> dict[str, str]:
-    return {
-        name: os.pathsep.join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        for name, value in env["ENV"].items()
-    }
+def _is_ahead(node: Node) -> bool:
+    return bool(node.get_state() < SCons.Node.up_to_date)

@@ -4,17 +4,29 @@ import os
 import re
 import shlex
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import SCons.Node.FS
 import SCons.Subst
 import SCons.Util
 
-from offload.config.settings import Item
-from offload.model import Argv, OffloadError, unique
-from offload.plan.context import Host
-from offload.scons.build import environ_of
-from offload.scons.files import Node, ProjectFiles
+from offload.model import Argv, OffloadError
+
+
+class Variables(NamedTuple):
+    """As they were when a target was declared. See `plan.context.Host`."""
+
+    cc: Argv
+    cxx: Argv
+    ar: str
+    c_flags: Argv
+    cxx_flags: Argv
+    defines: Argv
+    includes: tuple[str, ...]
+    libs: tuple[str | PurePath, ...]
+    lib_paths: tuple[str, ...]
+    link_flags: Argv
+    environ: dict[str, str]
 
 
 def arguments(env: Any, expression: str) -> Argv:
@@ -37,34 +49,37 @@ def _values(env: Any, name: str) -> list[Any]:
     return [each for value in values for each in (env.subst_path([value]) if isinstance(value, str) else [value])]
 
 
-def _folders(env: Any, name: str, files: ProjectFiles) -> tuple[str, ...]:
+def _folders(env: Any, name: str) -> tuple[str, ...]:
     here = env.fs.getcwd()
-    nodes: list[Node] = [here.Dir(value) if isinstance(value, str) else value for value in _values(env, name)]
-    return unique(folder for node in nodes for folder in files.folders(files.path_of(node)))
+    nodes = (here.Dir(value) if isinstance(value, str) else value for value in _values(env, name))
+    return tuple(node.get_internal_path() for node in nodes)
 
 
-def host_of(env: Any, files: ProjectFiles) -> Host:
+def variables_of(env: Any) -> Variables:
     libs = (
-        Item(
-            PurePath(value.get_abspath()) if isinstance(value, SCons.Node.FS.Base) else _library_name(value),
-            "LIBS",
-            ".",
-        )
+        PurePath(value.get_abspath()) if isinstance(value, SCons.Node.FS.Base) else _library_name(value)
         for value in _values(env, "LIBS")
     )
-    return Host(
+    return Variables(
         cc=arguments(env, "$CC") or ("gcc",),
         cxx=arguments(env, "$CXX") or ("g++",),
         ar=env.subst("$AR") or "ar",
         c_flags=arguments(env, "$CFLAGS $CCFLAGS $CPPFLAGS"),
         cxx_flags=arguments(env, "$CXXFLAGS $CCFLAGS $CPPFLAGS"),
         defines=arguments(env, "$_CPPDEFFLAGS"),
-        includes=_folders(env, "CPPPATH", files),
+        includes=_folders(env, "CPPPATH"),
         libs=tuple(libs),
-        lib_paths=_folders(env, "LIBPATH", files),
+        lib_paths=_folders(env, "LIBPATH"),
         link_flags=arguments(env, "$LINKFLAGS $_RPATH"),
         environ=environ_of(env),
     )
+
+
+def environ_of(env: Any) -> dict[str, str]:
+    return {
+        name: os.pathsep.join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for name, value in env["ENV"].items()
+    }
 
 
 def _library_name(value: Any) -> str:

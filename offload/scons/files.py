@@ -4,17 +4,17 @@ import difflib
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePath
-from typing import Any
 
 import SCons.Node.FS
 
+from offload import looks
 from offload.config.settings import Item
 from offload.model import OffloadError, unique
 from offload.plan.sources import is_header
+from offload.scons.internals import Node, known_node
 
-Node = Any  # SCons has no type information
 _MAGIC = re.compile(r"[*?\[]")
 
 
@@ -28,6 +28,7 @@ class ProjectFiles:
         self._duplicating: set[str] = set()
         self._located: dict[str, str] = {}
         self.awaited: dict[str, str] = {}  # file that something may yet generate -> the error if nothing does
+        self.unseen: Collection[Node] = ()  # declared after the targets that are being planned
 
     def path_of(self, node: Node) -> str:
         return str(node.get_internal_path())
@@ -52,16 +53,18 @@ class ProjectFiles:
 
     def derived(self, path: str) -> Node | None:
         """The node that generates `path`. Asking makes no node."""
-        folder, name = os.path.split(os.path.normpath(os.path.join(self.top, path)))
-        node = self._top.root
-        for part in (*folder.split("/"), name):
-            if part and (node := getattr(node, "entries", {}).get(part)) is None:
-                return None
-        return node if not isinstance(node, SCons.Node.FS.Dir) and node.has_builder() else None
+        node = self.known(path)
+        return node if node and not isinstance(node, SCons.Node.FS.Dir) and self._is_derived(node) else None
+
+    def known(self, path: str) -> Node | None:
+        return known_node(self._top, os.path.normpath(os.path.join(self.top, path)))
+
+    def _is_derived(self, node: Node) -> bool:
+        return node.has_builder() and node not in self.unseen
 
     def folders(self, path: str) -> tuple[str, ...]:
         path = self.normal(path)
-        if os.path.isfile(os.path.join(self.top, path)):
+        if looks.isfile(os.path.join(self.top, path)):
             raise OffloadError(f"{path} is a file, where a folder is needed.\nName the folder that holds it.")
         own = self.dir_node(path)
         # A variant folder's copies are refreshed only for SCons's own builders, so the originals come first.
@@ -75,11 +78,11 @@ class ProjectFiles:
         if self.derived(path):
             return path
         folder, name = os.path.split(path)
-        if os.path.isfile(os.path.join(self.top, folder)):
+        if looks.isfile(os.path.join(self.top, folder)):
             return None
         for each in self.folders(folder or "."):
             candidate = os.path.normpath(os.path.join(each, name))
-            is_original = each not in self._duplicating and os.path.isfile(os.path.join(self.top, candidate))
+            is_original = each not in self._duplicating and looks.isfile(os.path.join(self.top, candidate))
             if is_original or self.derived(candidate):
                 return candidate
         return None
@@ -97,7 +100,8 @@ class ProjectFiles:
         return self._find(path) is not None
 
     def read(self, path: str) -> bytes:
-        return Path(self.top, self.locate(path)).read_bytes()
+        looks.digest(whole := os.path.join(self.top, self.locate(path)))
+        return Path(whole).read_bytes()
 
     def locate(self, path: str) -> str:
         if path not in self._located:
@@ -112,7 +116,8 @@ class ProjectFiles:
             return [path]
         hint = " Write folders with /." if "\\" in str(item.value) else ""
         if isinstance(item.value, PurePath) or not _MAGIC.search(item.value):
-            if self._listing(os.path.dirname(path) or ".").get(os.path.basename(path)) or not path.strip("./"):
+            folder, name = os.path.split(path)
+            if self._listing(folder or ".", name).get(name) or not path.strip("./"):
                 if required:
                     raise OffloadError(f'{item.place}: {path} is a folder.\nWrite a glob, such as "{item.value}/*.cu".')
                 return sorted(self._match(path, ["**", "*"]))
@@ -138,20 +143,16 @@ class ProjectFiles:
         close = difflib.get_close_matches(name, self._listing(folder or "."), n=1)
         return f"Did you mean {close[0]}?" if close else "Paths are relative to the file that names them."
 
-    def _listing(self, folder: str) -> dict[str, bool]:
-        """Each entry's name, and whether it is a folder."""
+    def _listing(self, folder: str, pattern: str = "*") -> dict[str, bool]:
+        """Each entry's name, and whether it is a folder. Those that don't match may be left out."""
         found: dict[str, bool] = {}
-        if os.path.isfile(os.path.join(self.top, folder)):
+        if looks.isfile(os.path.join(self.top, folder)):
             return found
         for each in self.folders(folder):
-            try:
-                with os.scandir(os.path.join(self.top, each)) as listed:
-                    entries = () if each in self._duplicating else listed
-                    found.update((entry.name, entry.is_dir()) for entry in entries if entry.is_dir() or entry.is_file())
-            except OSError:
-                pass
+            if each not in self._duplicating:
+                found.update(looks.entries(os.path.join(self.top, each), pattern))
             for name, node in self.dir_node(each).entries.items():
-                if name not in (".", "..") and (isinstance(node, SCons.Node.FS.Dir) or node.has_builder()):
+                if name not in (".", "..") and (isinstance(node, SCons.Node.FS.Dir) or self._is_derived(node)):
                     found[name] = isinstance(node, SCons.Node.FS.Dir)
         return found
 
@@ -166,7 +167,7 @@ class ProjectFiles:
             return
         if part == "**":
             yield from self._match(folder, rest)
-        for name, is_folder in self._listing(folder).items():
+        for name, is_folder in self._listing(folder, part).items():
             if name.startswith(".") and not part.startswith("."):
                 continue
             if part == "**":
@@ -177,4 +178,4 @@ class ProjectFiles:
 
     def _may_descend(self, folder: str) -> bool:
         """A link may lead in circles, and a variant folder mirrors sources that the glob has seen already."""
-        return not os.path.islink(os.path.join(self.top, folder)) and not self.dir_node(folder).srcdir
+        return not looks.islink(os.path.join(self.top, folder)) and not self.dir_node(folder).srcdir

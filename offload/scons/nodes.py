@@ -5,9 +5,8 @@ depfiles, trust old modification times, and are lost when a build is killed.
 """
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import SCons.Action
 import SCons.Builder
@@ -19,8 +18,12 @@ import SCons.Node.FS
 from offload.engine.console import line_of
 from offload.engine.engine import Failed
 from offload.model import OffloadError, Step
-from offload.scons.build import Build
-from offload.scons.files import Node
+from offload.scons.internals import Node
+
+if TYPE_CHECKING:
+    from offload.scons.build import Build
+
+_SOURCES = SCons.Node.Node.sources
 
 
 class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
@@ -29,11 +32,23 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
     __slots__ = ()
     implicit: list[Node] | None
 
+    @property
+    def sources(self) -> list[Node]:
+        """Declared when they are first asked for, by which time it is known which of them need a node."""
+        sources: list[Node] = _SOURCES.__get__(self)
+        if self.attributes.lacks_sources:
+            self.attributes.lacks_sources = False
+            found, after = self.attributes.build.children_of(self)
+            self.add_source(found)
+            self.executor.add_sources(found)
+            self.add_prerequisite(after)
+        return sources
+
     def scan(self) -> None:
         if self.implicit is None:
             build: Build = self.attributes.build
-            build.begin()
-            self.add_to_implicit(build.generated_inputs(self.attributes.step) if self.attributes.step.search else [])
+            build.look_ahead()
+            self.add_to_implicit(build.graph.generated_inputs(self.attributes.step))
 
     def make_ready(self) -> None:
         pass
@@ -141,22 +156,14 @@ def _dry_run_line(target: list[Node], source: list[Node], env: Any) -> str | Non
 _BUILDER = SCons.Builder.Builder(action=_StepAction(_run_step, {"strfunction": _dry_run_line}), name="OffloadStep")
 
 
-def add_nodes(build: Build, env: Any, steps: Iterable[Step]) -> None:
-    """Each Step comes after those that make its inputs."""
-    late = []
-    for step in steps:
-        node = build.files.node(step.outputs[0])
-        if node.has_builder():
-            other = node.attributes.step.subject.target if isinstance(node, StepNode) else "another builder"
-            raise OffloadError(
-                f"{step.outputs[0]} is the output of both {other} and {step.subject.target}.\n"
-                "Give one of them another name or output."
-            )
-        node.__class__ = StepNode
-        attributes = node.attributes
-        attributes.step, attributes.build, attributes.shared = step, build, 1
-        attributes.exposed = "/.work/" not in step.outputs[0] or step.stage == "register"
-        _BUILDER(env, [node], build.add(node, step))
-        late += [(node, step.after)] if step.after else []
-    for node, after in late:
-        node.add_prerequisite(list(map(build.node, after)))
+def make_step_node(node: Node, step: Step, env: Any, build: "Build") -> None:
+    node.__class__ = StepNode
+    attributes = node.attributes
+    attributes.step, attributes.build, attributes.shared, attributes.lacks_sources = step, build, 1, False
+    attributes.exposed = not is_intermediate(step) or step.stage == "register"
+    _BUILDER(env, [node], [])
+    attributes.lacks_sources = True
+
+
+def is_intermediate(step: Step) -> bool:
+    return "/.work/" in step.outputs[0]

@@ -25,7 +25,6 @@ from offload.plan.context import Context
 from offload.plan.targets import Planned
 from offload.scons import aliases
 from offload.scons.build import Build
-from offload.scons.nodes import add_nodes
 
 if TYPE_CHECKING:
     from offload.packages.plan import Release
@@ -47,7 +46,7 @@ def declare(env: Any, build: Build, scope: Scope, context: Context, declared: Ma
         if not (time.isascii() and time.isdigit()):
             raise OffloadError(f'SOURCE_DATE_EPOCH: "{time}" is not a time.\nGive the seconds since 1970, or unset it.')
         planned = Packager(context, package, f"{scope.shown}: package", scope.base, int(time)).plan(declared)
-        add_nodes(build, env, context.take_steps())
+        build.graph.add(env, context.take_steps())
         build.files.dir_node(context.profile_dir).add_ignore([build.files.dir_node(f"{context.profile_dir}/.work")])
         return planned
 
@@ -86,7 +85,7 @@ def _alias(env: Any, build: Build, name: str, inputs: Sequence[str], work: Calla
         for path in written if SCons.Action.print_actions else ():
             print(f"Wrote {path}")
 
-    env.AlwaysBuild(env.Alias(name, list(map(build.node, inputs)), SCons.Action.Action(action, None)))
+    env.AlwaysBuild(env.Alias(name, list(map(build.graph.node, inputs)), SCons.Action.Action(action, None)))
 
 
 def _publish(archives: Sequence[str], dist: Path) -> list[Path]:

@@ -14,7 +14,8 @@ import SCons.Node.FS
 
 from offload.engine.reads import HEADER_MACRO, headers_in_defines
 from offload.model import Step
-from offload.scons.files import Node, ProjectFiles
+from offload.scons.files import ProjectFiles
+from offload.scons.internals import Node
 
 _INCLUDE = re.compile(
     rb"(?:^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*(?:include|include_next|import|embed)\b|__has_include\s*\()"

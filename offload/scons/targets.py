@@ -2,8 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,28 +11,20 @@ import SCons.Node
 
 from offload.clang import editors
 from offload.config.merge import Declaration, Scope
+from offload.config.settings import Item
 from offload.engine.executors import Witnesses
 from offload.gpus.registry import PLATFORM_NAMES, PlatformName
-from offload.model import OffloadError, Step
-from offload.plan.context import Context, Foreign
+from offload.model import OffloadError, Step, unique
+from offload.plan.context import Context, Foreign, Host
 from offload.plan.graph import Product
 from offload.plan.targets import Planned
 from offload.project import plan
 from offload.scons import aliases, publishing
 from offload.scons.build import Build
-from offload.scons.environment import for_shell, host_of
-from offload.scons.files import Node, ProjectFiles
-from offload.scons.nodes import add_nodes
+from offload.scons.environment import Variables, for_shell
+from offload.scons.files import ProjectFiles
+from offload.scons.internals import Node
 from offload.toolchain.find import Finder
-
-
-@contextmanager
-def user_errors() -> Iterator[None]:
-    """SCons prints this kind of error with no traceback, and no line of ours."""
-    try:
-        yield
-    except OffloadError as error:
-        raise SCons.Errors.StopError(str(error)) from None
 
 
 class Target(list[Node]):
@@ -55,7 +46,7 @@ class Target(list[Node]):
 
     def nodes(self, vendor: str) -> Any:
         """The product's files for `vendor`, which is "cuda", "hip" or "portable"."""
-        return SCons.Node.NodeList(map(self._build.node, self._product(vendor).files))
+        return SCons.Node.NodeList(map(self._build.graph.node, self._product(vendor).files))
 
     def _product(self, vendor: str) -> Product:
         if vendor in PLATFORM_NAMES and (product := self._planned.product_for(vendor)):
@@ -88,7 +79,7 @@ class Registry:
     finders: dict[str, Finder] = field(default_factory=dict)
 
     def declare(
-        self, env: Any, scope: Scope, declarations: Sequence[Declaration], is_config: bool = False
+        self, env: Any, variables: Variables, scope: Scope, declarations: Sequence[Declaration], is_config: bool = False
     ) -> dict[str, Target]:
         files = self.files
         build_dir = files.normal(scope.build_dir.path)
@@ -98,10 +89,10 @@ class Registry:
             )
         toolchain = self.finders.setdefault(repr(scope.tool_paths), Finder(scope.tool_paths, files.top))
         profile_dir = os.path.normpath(os.path.join(build_dir, scope.profile))
-        context = Context(toolchain, host_of(env, files), files, profile_dir, self.steps, self.witnesses)
+        context = Context(toolchain, self._host(variables), files, profile_dir, self.steps, self.witnesses)
         same_profile = self.by_profile.setdefault(scope.profile, {})
         planned = plan(
-            context, declarations, {**self.declared, **same_profile}, len(self.build.nodes) if self.build else 0
+            context, declarations, {**self.declared, **same_profile}, len(self.build.graph.steps) if self.build else 0
         )
         _refuse_shared_outputs(planned.values(), self.owners)
         self.build = build = self.build or Build(files, build_dir, self.witnesses)
@@ -110,21 +101,29 @@ class Registry:
         build.databases.add(build_dir, editors.commands((*self.steps, *context.for_editors), toolchain))
         build.build_dirs.add(build_dir)
         build.alternatives.update(context.alternatives)
-        add_nodes(build, env, context.take_steps())
+        build.graph.add(env, context.take_steps())
 
         targets = {name: Target(each, context, env, build) for name, each in planned.items()}
         by_folder: dict[str, list[Node]] = {}
         for name, target in targets.items():
             self.declared[name] = self.declared[target._key] = same_profile[name] = planned[name]
             for vendor in target.vendors:
-                nodes = [*target.nodes(vendor), build.node(target._product(vendor).manifest)]
+                nodes = [*target.nodes(vendor), build.graph.node(target._product(vendor).manifest)]
                 aliases.when_named(name, functools.partial(env.Alias, name, nodes))
                 by_folder.setdefault(context.product_dir(vendor), []).extend(nodes)
         for folder, products in by_folder.items():
-            self._arrange(folder, build.longest_first(products))
+            self._arrange(folder, build.graph.longest_first(products))
         if is_config:
             publishing.declare(env, build, scope, context, {**self.declared, **same_profile})
         return targets
+
+    def _host(self, variables: Variables) -> Host:
+        def real(folders: Iterable[str]) -> tuple[str, ...]:
+            return unique(each for folder in folders for each in self.files.folders(folder))
+
+        libs = tuple(Item(each, "LIBS", ".") for each in variables.libs)
+        folders = {"includes": real(variables.includes), "lib_paths": real(variables.lib_paths)}
+        return Host(**{**variables._asdict(), **folders, "libs": libs})
 
     def _arrange(self, folder: str, products: list[Node]) -> None:
         """A bare `scons` then reaches intermediate files through the products alone, and so in our order."""

@@ -11,9 +11,8 @@ from offload.model import OffloadError, unique
 from offload.plan import consumers, graph, linking
 from offload.plan.front_end import define_flag
 from offload.scons.environment import for_shell
-from offload.scons.files import Node
-from offload.scons.nodes import add_nodes
-from offload.scons.targets import Target, user_errors
+from offload.scons.internals import Node, user_errors
+from offload.scons.targets import Target
 
 _STATE = "_OFFLOAD_USES"
 _EMITTERS = ("PROGEMITTER", "SHLIBEMITTER", "LDMODULEEMITTER")
@@ -51,7 +50,9 @@ def use(env: Any, targets: Sequence[Target], vendor: str | None) -> None:
     appended = {
         "CPPPATH": [files.dir_node(files.normal(item.path)) for item in exports.includes],
         "CPPFLAGS": [for_shell(flag) for flag in flags],
-        "LIBS": [first._build.node(each.text) if each.is_file else for_shell(each.text) for each in line.libraries],
+        "LIBS": [
+            first._build.graph.node(each.text) if each.is_file else for_shell(each.text) for each in line.libraries
+        ],
         "LIBPATH": [files.dir_node(folder) for folder in line.search_dirs],
     }
     # The new libraries may have to come before the old, so what earlier calls added is taken out again.
@@ -101,8 +102,8 @@ def _add_device_link(target: list[Node], source: list[Node], env: Any) -> tuple[
     with user_errors():
         if frozenset(products) not in _device_links:
             _device_links[frozenset(products)] = consumers.device_link(context, products)
-            add_nodes(build, first._env, context.take_steps())
+            build.graph.add(first._env, context.take_steps())
     consumed = _device_links[frozenset(products)]
     beside = [file for product in (*products, *graph.link_order(products)) for file in product.files]
-    env.Requires(target, [build.node(path) for path in (*consumed.checks, *beside)])
-    return target, [*source, *map(build.node, consumed.objects)]
+    env.Requires(target, [build.graph.node(path) for path in (*consumed.checks, *beside)])
+    return target, [*source, *map(build.graph.node, consumed.objects)]

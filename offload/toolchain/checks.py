@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from offload import looks
 from offload.model import Argv
 from offload.toolchain.kits import LLVM_MAJOR, Clang, HostCompiler, Tool
 from offload.toolchain.probes import Probe, Refused, remembered
@@ -18,10 +19,10 @@ FIND_HELPERS = ("PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LIBRARY_PATH")
 
 def holding(root: str, folders: Iterable[str], name: str) -> str:
     """The first of `folders`, under `root`, that has the file `name`."""
-    if not os.path.exists(root):
+    if not looks.exists(root):
         raise Refused("it does not exist")
     for folder in folders:
-        if os.path.exists(os.path.join(root, folder, name)):
+        if looks.exists(os.path.join(root, folder, name)):
             return os.path.normpath(os.path.join(root, folder))
     raise Refused(f"it has no {name}")
 
@@ -64,9 +65,9 @@ def _ask_clang(probe: Probe, path: str) -> dict[str, Any]:
 
 
 def clang(path: str) -> Clang:
-    if not os.path.isfile(path):
+    if not looks.isfile(path):
         names = (f"bin/clang-{LLVM_MAJOR}", f"clang-{LLVM_MAJOR}", "bin/clang")
-        name = next((name for name in names if os.path.isfile(os.path.join(path, name))), "clang")
+        name = next((name for name in names if looks.isfile(os.path.join(path, name))), "clang")
         path = os.path.join(holding(path, [""], name), name)
     answer = remembered(_ask_clang, path)
     try:
@@ -88,14 +89,14 @@ def _ask_lld(probe: Probe, path: str) -> str:
 
 
 def lld(path: str) -> Tool:
-    if not os.path.isfile(path):
+    if not looks.isfile(path):
         raise Refused("it does not exist")
     return Tool(path, remembered(_ask_lld, path))
 
 
 def not_implied(include_dirs: Iterable[str]) -> tuple[str, ...]:
     # Naming /usr/include again would put it before the C++ library, and break #include_next.
-    return tuple(folder for folder in include_dirs if os.path.realpath(folder) != "/usr/include")
+    return tuple(folder for folder in include_dirs if looks.realpath(folder) != "/usr/include")
 
 
 def _ask_compiler(probe: Probe, argv: list[str], flags: list[str], environ: dict[str, str]) -> list[Any]:

@@ -1,15 +1,14 @@
 """Where tools are looked for: the config, the usual variables, our own install, then the usual places."""
 
-import glob
 import importlib.util
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from offload import looks
 from offload.config.settings import Item
 from offload.gpus.rules import all_rules
 from offload.model import Argv, OffloadError
@@ -92,7 +91,7 @@ class Finder:
         tried = self.tried[lookup.key] = []
         for candidate in candidates:
             # A link such as /usr/local/cuda may move to another version under a built program.
-            path = os.path.realpath(candidate.path) if os.path.isdir(candidate.path) else candidate.path
+            path = looks.realpath(candidate.path) if looks.isdir(candidate.path) else candidate.path
             try:
                 kit = lookup.check(path)
             except Refused as reason:
@@ -120,6 +119,7 @@ class Finder:
 
     @cached_property
     def local_gpus(self) -> tuple[str, ...]:
+        looks.at_something_else()
         return tuple(gpu for rules in all_rules() for gpu in rules.local_gpus())
 
     def host_compiler(self, argv: Argv, flags: Argv, environ: Mapping[str, str]) -> HostCompiler:
@@ -127,7 +127,7 @@ class Finder:
         key = argv, flags, tuple(map(environ.get, checks.FIND_HELPERS))
         if key not in self._host:
             try:
-                self._host[key] = checks.host_compiler((self._which(argv[0], environ), *argv[1:]), flags, environ)
+                self._host[key] = checks.host_compiler((self._program(argv[0], environ), *argv[1:]), flags, environ)
             except Refused as reason:
                 raise OffloadError(f"{argv[0]}: {reason}.\nSet CC and CXX to a working gcc or clang.") from None
         return self._host[key]
@@ -141,15 +141,19 @@ class Finder:
                 yield flag
 
     def host_tool(self, name: str, environ: Mapping[str, str]) -> Tool:
-        return checks.program(self._which(name, environ))
+        return checks.program(self._program(name, environ))
 
-    def _which(self, name: str, environ: Mapping[str, str]) -> str:
-        if path := shutil.which(os.path.join(self._top, name) if "/" in name else name, path=environ.get("PATH")):
+    def _program(self, name: str, environ: Mapping[str, str]) -> str:
+        if path := _which(os.path.join(self._top, name) if "/" in name else name, environ):
             return path
         raise OffloadError(
             f"{name} is not on the SCons environment's PATH.\n"
             "Install it (the package g++ brings all that is needed), or set CC, CXX or AR to its full path."
         )
+
+
+def _which(name: str, environ: Mapping[str, str] = os.environ) -> str | None:
+    return looks.which(name, environ.get("PATH", os.environ.get("PATH", os.defpath)))
 
 
 def our_own(name: str) -> Candidate:
@@ -161,12 +165,12 @@ def from_variables(*names: str) -> list[Candidate]:
 
 
 def on_path(*names: str) -> list[Candidate]:
-    return [Candidate(os.path.abspath(path), "PATH") for path in map(shutil.which, names) if path]
+    return [Candidate(os.path.abspath(path), "PATH") for path in map(_which, names) if path]
 
 
 def usual_places(*patterns: str) -> Iterator[Candidate]:
     for pattern in patterns:
-        paths = glob.glob(pattern) if "*" in pattern else [pattern]
+        paths = looks.matches(pattern) if "*" in pattern else [pattern]
         for path in sorted(paths, key=lambda path: [int(n) for n in re.findall(r"\d+", path)], reverse=True):
             yield Candidate(path, "usual place")
 
@@ -179,11 +183,11 @@ def _places_of_clang(finder: Finder) -> list[Candidate]:
 def _configured_clang(finder: Finder, item: Item) -> str:
     """A bare name may be a program on PATH."""
     path = finder.path(item)
-    return path if "/" in str(item.value) or os.path.exists(path) else shutil.which(item.value) or path
+    return path if "/" in str(item.value) or looks.exists(path) else _which(item.value) or path
 
 
 def _places_of_lld(finder: Finder) -> list[Candidate]:
-    beside = Candidate(os.path.join(os.path.dirname(os.path.realpath(finder.clang.path)), "ld.lld"), "beside clang")
+    beside = Candidate(os.path.join(os.path.dirname(looks.realpath(finder.clang.path)), "ld.lld"), "beside clang")
     return [beside, our_own(f"llvm-{LLVM_MAJOR}/bin/ld.lld"), *on_path(f"ld.lld-{LLVM_MAJOR}", "ld.lld")]
 
 

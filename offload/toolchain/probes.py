@@ -11,6 +11,8 @@ from typing import Any
 
 import platformdirs
 
+from offload import looks
+
 _FORMAT = 1
 
 
@@ -22,14 +24,6 @@ def cache_dir() -> str:
     return os.path.abspath(os.environ.get("OFFLOAD_HOME") or platformdirs.user_cache_dir("offload"))
 
 
-def _stamp(path: str) -> list[int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-
-
 class Probe:
     """What one question may do. It notes each file that the answer rests on."""
 
@@ -37,7 +31,7 @@ class Probe:
         self.stamps: dict[str, list[int] | None] = {}
 
     def watch(self, path: str) -> str:
-        self.stamps.setdefault(path, _stamp(path))
+        self.stamps.setdefault(path, looks.stamp(path))
         return path
 
     def run(self, argv: Sequence[str], environ: Mapping[str, str] | None = None) -> str:
@@ -80,11 +74,11 @@ class Probe:
 
 def remembered(question: Callable[..., Any], *arguments: Any) -> Any:
     """`question(probe, *arguments)`, whose answer is JSON."""
-    key = json.dumps([_FORMAT, question.__name__, _stamp(question.__code__.co_filename), arguments])
+    key = json.dumps([_FORMAT, question.__name__, looks.stamp(question.__code__.co_filename), arguments])
     path = os.path.join(cache_dir(), "probes", hashlib.sha256(key.encode()).hexdigest()[:32] + ".json")
     with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
         stamps, answer = json.load(file)
-        if all(_stamp(watched) == stamp for watched, stamp in stamps.items()):
+        if all(looks.stamp(watched) == stamp for watched, stamp in stamps.items()):
             return answer
     probe = Probe()
     answer = question(probe, *arguments)

@@ -28,7 +28,7 @@ def listed(build, step):
 for name in COMMAND_LINE_TARGETS:  # those of a package are planned when they are asked for
     Alias(name)
 build = registry(Dir("#")).build
-steps = [node.attributes.step for node in dict.fromkeys(build.nodes.values())]
+steps = build.graph.all_steps()
 with open(ARGUMENTS["into"], "w") as file:
     json.dump([listed(build, step) for step in steps], file)
 Exit(0)

@@ -79,11 +79,11 @@ class Seen(NamedTuple):
 
 def check(build, into, vendor, stages):
     records, work = build.engine.ledger.records, {}
-    for node in build.nodes.values():
-        for step in (node.attributes.step.precompiled, node.attributes.step):
+    for planned in build.graph.all_steps():
+        for step in (planned.precompiled, planned):
             is_chosen = step and vendor in ("", step.subject.vendor) and (not stages or step.stage in stages)
             if is_chosen and step.outputs[0] in records:
-                work[step.outputs[0]] = step, build.environ(node.env)
+                work[step.outputs[0]] = step, build.graph.task(planned).environ
     assert work
     with tempfile.NamedTemporaryFile("r") as trace:
         given = json.dumps([(wire.dumps(step), environ) for step, environ in work.values()])

@@ -1,10 +1,10 @@
 """Finds HIP and AMD's device libraries, and checks them."""
 
-import glob
 import os
 import re
 from typing import NamedTuple
 
+from offload import looks
 from offload.toolchain import bitcode
 from offload.toolchain.checks import LIB_DIRS, holding, not_implied
 from offload.toolchain.find import INSTALL, Candidate, Finder, Lookup, from_variables, our_own, usual_places
@@ -42,14 +42,15 @@ class DeviceLibs(NamedTuple):
 def check_hip(root: str) -> HipKit:
     include = holding(root, ["include"], "hip/hip_runtime.h")
     lib_dir = holding(root, LIB_DIRS, "libamdhip64.so")
-    with open(os.path.join(holding(include, ["hip"], "hip_version.h"), "hip_version.h"), "rb") as file:
+    looks.digest(header := os.path.join(holding(include, ["hip"], "hip_version.h"), "hip_version.h"))
+    with open(header, "rb") as file:
         found = re.search(rb"HIP_VERSION_MAJOR\s+(\d+).*?HIP_VERSION_MINOR\s+(\d+)", file.read(), re.DOTALL)
     if not found:
         raise Refused("its hip_version.h gives no version")
     version = int(found[1]), int(found[2])
     if version < _OLDEST_HIP:
         raise Refused(f"it is HIP {version[0]}.{version[1]}, and the oldest supported is 5.2")
-    libraries = tuple(name for name, header in HIP_LIBRARIES.items() if os.path.exists(f"{include}/{header}"))
+    libraries = tuple(name for name, own in HIP_LIBRARIES.items() if looks.exists(f"{include}/{own}"))
     return HipKit(root, version, not_implied([include]), lib_dir, libraries)
 
 
@@ -68,7 +69,7 @@ def _ask_device_libs(probe: Probe, paths: list[str]) -> str:
 def check_device_libs(root: str) -> DeviceLibs:
     folder = holding(root, ("", "amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/llvm/amdgcn/bitcode"), "ocml.bc")
     # Each processor that a release supports has a file of its own.
-    names = sorted(glob.glob("oclc_isa_version_*.bc", root_dir=folder))
+    names = sorted(looks.entries(folder, "oclc_isa_version_*.bc"))
     processors = tuple("gfx" + name.removeprefix("oclc_isa_version_").removesuffix(".bc") for name in names)
     digest = remembered(_ask_device_libs, [os.path.join(folder, name) for name in DEVICE_LIBRARIES])
     return DeviceLibs(folder, f"device-libs {digest}", processors)

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from offload import looks
 from offload.config.settings import Item
 from offload.toolchain.checks import LIB_DIRS, data, holding, not_implied, program
 from offload.toolchain.find import INSTALL, Candidate, Finder, Lookup, from_variables, on_path, our_own, usual_places
@@ -53,7 +54,7 @@ def check_toolkit(root: str) -> CudaKit:
     if (major, minor) < _OLDEST_CUDA:
         raise Refused(f"it is CUDA {major}.{minor}, and the oldest supported is {_OLDEST_CUDA[0]}.{_OLDEST_CUDA[1]}")
     # CUDA 13 moved Thrust, CUB and libcu++ into a folder that only nvcc knows.
-    includes = not_implied([include, *filter(os.path.isdir, [os.path.join(include, "cccl")])])
+    includes = not_implied([include, *filter(looks.isdir, [os.path.join(include, "cccl")])])
     tools = program(ptxas), program(fatbinary), data(os.path.join(libdevice, "libdevice.10.bc"))
     processors, ptx_versions = tuple(answer["processors"]), tuple(answer["ptx_versions"])
     return CudaKit(root, (major, minor), includes, lib_dir, *tools, processors, ptx_versions, build)
@@ -69,7 +70,7 @@ def _candidates(finder: Finder) -> list[Candidate]:
 
 
 def _prefix_of(program: str) -> str:
-    return os.path.dirname(os.path.dirname(os.path.realpath(program)))
+    return os.path.dirname(os.path.dirname(looks.realpath(program)))
 
 
 def _version_of_ours(value: object) -> str:

@@ -3,11 +3,11 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from offload import looks
 from offload.model import Argv
 from offload.toolchain.checks import data, program
 from offload.toolchain.kits import Tool
@@ -71,7 +71,7 @@ class LinkPhases(NamedTuple):
 
 def _ask(probe: Probe, argv: list[str], path: str, host_compiler: str) -> dict[str, Any]:
     probe.watch(host_compiler)
-    probe.watch(os.path.realpath(argv[0]) + ".profile")
+    probe.watch(looks.realpath(argv[0]) + ".profile")
     printed = probe.run(argv, {"PATH": path}).splitlines()
     lines = [line.removeprefix("#$ ") for line in printed if line.startswith("#$ ")]
     settings = dict(line.split("=", 1) for line in lines if re.match(r"\w+=", line))
@@ -106,10 +106,10 @@ class _Plan:
     def phase(self, name: str, *marks: str) -> tuple[Phase, str]:
         """Also gives the file that it reads."""
         words = self._take(name, *marks)
-        if not (path := shutil.which(name, path=self._path)):
+        if not (path := looks.which(name, self._path)):
             raise Refused(f"its toolkit has no {name}")
         source = next((word for word in words if word.endswith(".ii")), "")
-        return Phase(program(os.path.realpath(path)), _options(words[1:])), source
+        return Phase(program(looks.realpath(path)), _options(words[1:])), source
 
     def host(self, *marks: str) -> Argv:
         return _options(self._take(self._host_compiler, *marks)[1:])
@@ -135,7 +135,7 @@ def _options(words: Sequence[str]) -> Argv:
 def _resolved(word: str) -> str:
     """nvcc spells its own folders from `bin/..`."""
     match = re.fullmatch(r"(-[IL])?(/.*/\.\./.*)", word)
-    return (match[1] or "") + os.path.realpath(match[2]) if match else word
+    return (match[1] or "") + looks.realpath(match[2]) if match else word
 
 
 @cache
@@ -161,12 +161,12 @@ def link_phases(question: Question) -> LinkPhases:
     fatbinary, (*compile_options, stub) = plan.phase("fatbinary")[0], plan.host("-c")
     plan.finish()
     runtime = _library("libcudadevrt.a", (word for phase in nvlink.values() for word in phase.options))
-    return LinkPhases(nvlink, fatbinary, tuple(compile_options), data(os.path.realpath(stub)), runtime)
+    return LinkPhases(nvlink, fatbinary, tuple(compile_options), data(looks.realpath(stub)), runtime)
 
 
 def _library(name: str, options: Iterable[str]) -> Tool | None:
     paths = (os.path.join(option[2:], name) for option in options if option.startswith("-L"))
-    return next((data(path) for path in paths if os.path.isfile(path)), None)
+    return next((data(path) for path in paths if looks.isfile(path)), None)
 
 
 def with_words(options: Argv, stand_in: str, words: Sequence[str]) -> Argv:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from offload import looks
 from offload.config.settings import Settings
 from offload.gpus.rules import Arch
 from offload.model import RUNTIME_DIR, Argv, OffloadError
@@ -131,7 +132,7 @@ def ask(
     """One of `dry_run`'s answers, for these settings."""
     kit, places = context.toolchain.find(TOOLKIT), settings.places
     nvcc = os.path.join(kit.root, "bin", "nvcc")
-    if not os.path.exists(nvcc):
+    if not looks.exists(nvcc):
         raise OffloadError(
             f"{places.get('compiler', 'compiler')}: the toolkit in {kit.root} has no nvcc.\n"
             f"Run `{INSTALL}`, or set toolchain.cuda to a whole toolkit."
