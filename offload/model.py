@@ -10,6 +10,7 @@ Argv = tuple[str, ...]
 RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime")
 KINDS = ("program", "static", "shared", "fatbin", "kernels")
 DEFAULT_BUILD_DIR = "build"
+PREAMBLES_DIR = ".work/.preambles"
 T = TypeVar("T")
 
 
@@ -122,6 +123,10 @@ class Step(NamedTuple):
     # (folder, stand-in): installed folders, whose location is no part of the result.
     roots: tuple[tuple[str, str], ...] = ()
     precompiled: "Step | None" = None  # run only when this step must
+    family: str = ""  # of architectures for which the stage makes the same code, where it is given the same
+    # These two save time, and change no result. They are chosen as the Step is about to run.
+    preamble: "Step | None" = None
+    twin: "Step | None" = None  # the same work for an earlier architecture of the family, which is done
     after: tuple[str, ...] = ()  # built with this step, and no part of its result
     scratch: tuple[str, ...] = ()  # left beside the outputs, so that the commands shown can be run again
     notices: tuple[str, ...] = ()  # printed when the step runs

@@ -10,9 +10,14 @@ class DevicePass(Pass):
     __slots__ = ()
 
     def carry_out(self, run: Run) -> None:
-        from offload.clang.attempts import dialect_of, run_pass
+        from offload.clang.attempts import dialect_of
         from offload.clang.constants import with_those_of_the_host
+        from offload.clang.preambles.using import run_pass
+        from offload.clang.twins import copy_front_end
 
+        if run.step.twin and copy_front_end(self, run.step.twin, run):
+            run.is_copied = True
+            return
         output = run.step.outputs[0]
         run_pass(self, run, output, wants_all_functions=True)
         ir = with_those_of_the_host(Path(output).read_text("latin-1"), self, run)

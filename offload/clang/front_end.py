@@ -98,6 +98,7 @@ class _Passes:
             search=Search(search.folders, search.names, source=file),
             roots=self._front_end.roots,
             repeats_diagnostics=True,
+            family=self._target.family(arch) if arch else "",
         )
         return self._front_end.platform.with_macros(step, source.settings, source.archs)
 

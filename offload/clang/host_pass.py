@@ -16,7 +16,7 @@ class HostPass(Pass):
 
     def carry_out(self, run: Run) -> None:
         """Only a source with a `__managed__` variable goes by way of its IR. One from a header shows in the object."""
-        from offload.clang.attempts import run_pass
+        from offload.clang.preambles.using import run_pass
         from offload.ir.managed_variables import MARK
 
         output = run.step.outputs[0]

@@ -75,13 +75,24 @@ def culprit(job: Reflect, inputs: Sequence[str]) -> Culprit | None:
     return found and Culprit(*found, _origins(job, inputs).sources.get(found[1], ""))
 
 
-def lower(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = None) -> Reflected:
-    origins, ir = _origins(job, inputs), llvm.read(inputs[0])
+def _back_end(job: Reflect, ir: str) -> BackEnd:
     llvm.set_fusing(job.fuse)
     llvm.set_options(job.llvm_options)
     features = dialect.features_for(ir, job.features)
     new_machine = partial(llvm.machine, rules_of(job.vendor).triple, job.cpu, features, job.opt)
     back_end: BackEnd = part_of(job.vendor, "back_end")(job, new_machine)
+    return back_end
+
+
+def tells_apart(job: Reflect, path: str, low: int, high: int) -> bool:
+    """Whether the code, or the math library's, could take another turn for these two values of `__CUDA_ARCH`."""
+    ir = llvm.read(path)
+    return queries.tells_apart(math_library.supply(ir, _back_end(job, ir).math), "__CUDA_ARCH", low, high)
+
+
+def lower(job: Reflect, inputs: Sequence[str], only: Sequence[str] | None = None) -> Reflected:
+    origins, ir = _origins(job, inputs), llvm.read(inputs[0])
+    back_end = _back_end(job, ir)
     with faults_of(job.unit):
         ir, managed = _with_managed_variables(ir, back_end.driver_places_managed)
         module, ir = _answered(ir, job, back_end)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from offload.clang.source_pass import Pass
 from offload.model import RUNTIME_DIR, Argv, Step
 
-_MAIN_FILE = f"{RUNTIME_DIR}/precompile.h"
+EMPTY_SOURCE = f"{RUNTIME_DIR}/precompile.h"
 
 
 def with_precompiled_headers(steps: list[Step]) -> list[Step]:
@@ -46,7 +46,7 @@ def _header_for(user: Step, taken: Counter[str]) -> Step:
     return Step(
         "precompile",
         user.subject._replace(item=side, arch=""),
-        Pass((*job.argv, *user.macro_flags), _MAIN_FILE, "pch", (), side, job.as_cuda, job.is_portable),
+        Pass((*job.argv, *user.macro_flags), EMPTY_SOURCE, "pch", (), side, job.as_cuda, job.is_portable),
         (),
         (output, f"{output}.mends"),
         user.tools,

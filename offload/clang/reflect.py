@@ -52,7 +52,8 @@ def plan(target: ClangTarget, unit: Unit, arch: Arch, inputs: Paths) -> Paths:
     job, own_tools = target.reflect(job, arch, settings)
     outputs = unit.file(arch, target.reflected_suffix), symbols_file(unit, arch)
     tools = unit.context.toolchain.llvmlite.identity, *own_tools, libraries.identity
-    unit.context.add(Step("reflect", unit.subject_for(arch), job, inputs, outputs, tools, roots=unit.roots))
+    subject, family = unit.subject_for(arch), target.family(arch)
+    unit.context.add(Step("reflect", subject, job, inputs, outputs, tools, roots=unit.roots, family=family))
     unit.context.witnesses[outputs[0]] = partial(unit.witnesses, arch)
     return outputs
 
@@ -86,28 +87,40 @@ class Reflect(NamedTuple):
     llvm_options: Argv = ()  # the user's
 
     def carry_out(self, run: Run) -> None:
+        if twin := run.step.twin:
+            from offload.clang.twins import copy_reflected
+
+            if copy_reflected(self, twin, run):
+                run.is_copied = True
+                return
         run.reads += files_named(self.llvm_options)
         reflected = self._in_worker(run)
         printed = (_UNMET_PRAGMA.sub("", message) for message in run.messages)
         run.messages[:] = [*filter(None, printed), *reflected.warnings]
         if reflected.undefined:
             raise undefined_symbols(self.unit, reflected.undefined, run)
+        self.write(reflected.code, results.dump(reflected.symbols), run)
+
+    def write(self, code: bytes, symbols: bytes, run: Run) -> None:
         if self.writer:
-            self.writer.write(reflected.code, run)
+            self.writer.write(code, run)
         else:
-            write_file(run.step.outputs[0], reflected.code)
-        write_file(run.step.outputs[1], results.dump(reflected.symbols))
+            write_file(run.step.outputs[0], code)
+        write_file(run.step.outputs[1], symbols)
+
+    @property
+    def options(self) -> Options:
+        return Options(f"{self.vendor} {self.opt}", self.llvm_options)
 
     def _in_worker(self, run: Run) -> Reflected:
-        options = Options(f"{self.vendor} {self.opt}", self.llvm_options)
         try:
-            return run.llvm(partial(_lowered, self, run.step.inputs), options)
+            return run.llvm(partial(_lowered, self, run.step.inputs), self.options)
         except WorkerDied as death:
             if not death.is_own_doing:
                 raise
             culprit = None
             with suppress(OffloadError):
-                culprit = run.llvm(partial(_culprit, self, run.step.inputs), options)
+                culprit = run.llvm(partial(_culprit, self, run.step.inputs), self.options)
             raise explain_death(run.step.label, death, culprit) from None
 
 

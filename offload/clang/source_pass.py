@@ -9,7 +9,7 @@ from offload.model import Argv, Step
 class Pass(NamedTuple):
     argv: Argv  # equal for sources that can share a precompiled header
     source: str
-    emits: Literal["object", "ir", "pch"]
+    emits: Literal["object", "ir", "pch", "preamble"]
     own_flags: Argv
     side: str  # "host", or an architecture
     as_cuda: bool  # whether the source means what it does to nvcc

@@ -45,6 +45,10 @@ class ClangTarget(ABC):
         """After the user's own."""
         return ()
 
+    def family(self, arch: Arch) -> str:
+        """Equal for architectures that get the same code from the same IR. Later names allow what earlier ones do."""
+        return ""
+
     @abstractmethod
     def target_flags(self, arch: Arch) -> Argv:
         """For clang on IR."""

@@ -10,7 +10,7 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -51,6 +51,8 @@ class Task(NamedTuple):
     may_push: bool = True
     witnesses: Witnesses = tuple
     alternative: AlternativeFor | None = None
+    choose_preamble: "Callable[[Task], Step | None] | None" = None
+    twin: Step | None = None
 
 
 class Outcome(NamedTuple):
@@ -85,6 +87,7 @@ class Engine:
         self.forget_searches()
         self._headers.clear()
         self._trials.forget()
+        self.executor.forget()
 
     def forget_searches(self) -> None:
         self.reads.forget()
@@ -182,15 +185,18 @@ class Engine:
     def _run(self, task: Task, signature: str, recipe: dict[str, Any]) -> Outcome | None:
         step = task.step
         try:
-            header_reads = self._precompile(task) if step.precompiled else ""
+            header_reads = self.header(step.precompiled, task.environ) if step.precompiled else ""
         except Failed:
             self._trials.offer(task.alternative, step, (), task.environ)
             raise
+        if task.choose_preamble and header_reads is not None:
+            step = step._replace(preamble=task.choose_preamble(task))
         self.console.announce(step)
-        searched = (*step.search.folders, *self._generated.by_folder) if step.search else ()
-        watch = Watch({*map(os.path.dirname, (*step.inputs, *step.outputs)), *searched})
-        with self.console.timed(step):
-            result = self.executor.execute(step, task.environ, task.witnesses)
+        if task.twin and not self.why_stale(Task(task.twin, task.environ)):
+            step = step._replace(twin=task.twin)
+        result, watch = self._execute(step, task)
+        if result.is_copied and step.twin and not self._still_holds(Task(step.twin, task.environ)):
+            result, watch = self._execute(step := step._replace(twin=None), task)
         if not self.executor.interrupted:
             self._show(step, result.messages)
         if result.failure:
@@ -204,16 +210,48 @@ class Engine:
             return None
         if any(self.hashes.now(path) != recipe["inputs"][path] for path in step.inputs):
             return None
-        if (reads := self._record_reads(step, result, header_reads)) is None:
-            return None
-        fresh = Shadows(self.reads, self._generated)
-        shadows = fresh.of(reads, step)
-        for path in filter(watch.has_changed, (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))):
-            self.console.say(f"note: {path} changed while {step.label} was built, so the next build repeats that.")
+        if result.is_copied and step.twin:
+            _, _, reads, shadows, seconds = self.ledger.records[step.twin.outputs[0]]
+        elif found := self._vouched_reads(step, task, result, header_reads, watch):
+            reads, shadows = found
+        else:
             return None
         outcome = Outcome(signature, recipe, reads, shadows, seconds)
         self.push(task, outcome, result.messages)
         return outcome
+
+    def _execute(self, step: Step, task: Task) -> tuple[Result, Watch]:
+        searched = (*step.search.folders, *self._generated.by_folder) if step.search else ()
+        watch = Watch({*map(os.path.dirname, (*step.inputs, *step.outputs)), *searched})
+        with self.console.timed(step):
+            return self.executor.execute(step, task.environ, task.witnesses), watch
+
+    def _vouched_reads(
+        self, step: Step, task: Task, result: Result, header_reads: str, watch: Watch
+    ) -> tuple[str, str] | None:
+        """And their shadows."""
+        if (reads := self._record_reads(step, result, header_reads)) is None:
+            return None
+        fresh = Shadows(self.reads, self._generated)
+        shadows = fresh.of(reads, step)
+        changed = next(
+            filter(watch.has_changed, (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))), ""
+        )
+        if changed or (step.preamble and not self._still_holds(Task(step.preamble, task.environ), fresh)):
+            what = changed or "a header"
+            self.console.say(f"note: {what} changed while {step.label} was built, so the next build repeats that.")
+            return None
+        return reads, shadows
+
+    def _still_holds(self, task: Task, fresh: Shadows | None = None) -> bool:
+        """By a new look at its files. It may have been found current long before another Step used its result."""
+        step, record = task.step, self.ledger.records[task.step.outputs[0]]
+        files = {path: self.hashes[path] for path in (*step.inputs, *step.outputs)}
+        for group in self.reads.groups(record.reads).values():
+            files.update(zip(group.paths(step.roots), group.files.values(), strict=True))
+        if self.why_stale(task) or any(self.hashes.now(path) != digest for path, digest in files.items()):
+            return False
+        return (fresh or Shadows(self.reads, self._generated)).of(record.reads, step) == record.shadows
 
     def _show(self, step: Step, messages: Sequence[str]) -> None:
         for message in messages:
@@ -230,10 +268,9 @@ class Engine:
         own = self.reads.record(paths, step, result.missed, result.searched)
         return None if own is None else self.reads.with_macro(f"{header_reads} {own}".strip(), step)
 
-    def _precompile(self, user: Task) -> str | None:
+    def header(self, step: Step, environ: Mapping[str, str]) -> str | None:
         """Not an SCons node, which would be built even when all its users are current or cached. Returns its reads."""
-        assert user.step.precompiled
-        task, output = Task(user.step.precompiled, user.environ), user.step.precompiled.outputs[0]
+        task, output = Task(step, environ), step.outputs[0]
         with self._header_locks[output]:
             if output not in self._headers:
                 try:

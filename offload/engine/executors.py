@@ -25,6 +25,7 @@ class Result(NamedTuple):
     missed: tuple[tuple[str, str], ...]
     searched: tuple[str, ...]
     unknown: tuple[str, ...]
+    is_copied: bool
     failure: Failure | None
 
 
@@ -33,6 +34,9 @@ class Executor(Protocol):
 
     def execute(self, step: Step, environ: Mapping[str, str], witnesses: Witnesses) -> Result:
         """Leaves the Step's outputs at their paths. Several threads may call this at once."""
+
+    def forget(self) -> None:
+        """Files may have changed since the Steps that it has run."""
 
     def interrupt(self) -> None: ...
 
@@ -46,6 +50,9 @@ class LocalExecutor(Processes):
         super().__init__()
         self._echo, self._colour = echo, colour
 
+    def forget(self) -> None:
+        self.shared.forget()
+
     def execute(self, step: Step, environ: Mapping[str, str], witnesses: Witnesses = tuple) -> Result:
         run, failure = Run(step, self, environ, self._echo, self._colour, witnesses), None
         try:
@@ -54,7 +61,7 @@ class LocalExecutor(Processes):
         except FAULTS as error:
             failure = failure_of(error, step)
         looked = unique(run.reads), unique(run.missed), unique(run.searched), unique(run.unknown)
-        return Result(tuple(run.messages), *looked, failure)
+        return Result(tuple(run.messages), *looked, run.is_copied, failure)
 
 
 # What a user can cause. Anything else is a fault of ours.

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple, TypeVar
 
+from offload.engine.sharing import Shared
 from offload.model import Argv, OffloadError
 
 _SERVE = "import sys; sys.path[:] = sys.argv[2:]; from offload.engine.worker import serve; serve(sys.argv[1])"
@@ -95,6 +96,7 @@ class Processes:
         self._running: set[subprocess.Popen[bytes]] = set()
         self._warm = False
         self._answers: dict[tuple[object, ...], str] = {}
+        self.shared = Shared()
         self.interrupted = False
 
     @contextmanager

@@ -85,6 +85,7 @@ class Run:
     missed: list[tuple[str, str]] = field(default_factory=list)  # a file, and a name that it made a tool look for
     searched: list[str] = field(default_factory=list)  # the folders that a tool looked in
     unknown: list[str] = field(default_factory=list)  # what makes a tool read files that we can't list
+    is_copied: bool = False  # from the Step's twin, so it rests on what that read
 
     def users_files(self) -> dict[str, bytes]:
         """Those of its reads that are neither the system's nor a tool's."""
@@ -106,7 +107,7 @@ class Run:
         """No depfile lists a response file, a plugin, a profile or a list of symbols."""
         step, suffix = self.step, temporary_suffix(os.getpid())
         own = {*step.inputs, *step.covered, *step.outputs, *step.scratch}
-        own.update(step.precompiled.outputs if step.precompiled else ())
+        own.update(path for header in (step.precompiled, step.preamble) if header for path in header.outputs)
         named = files_named(argv[1:], folder)
         self.reads += [path for path in named if os.path.normpath(path) not in own and suffix not in path]
 

@@ -66,6 +66,20 @@ def answer(ir: str, values: Mapping[str, int], constants: Mapping[str, int]) -> 
     return Answered(answered, askers, readers, unknown)
 
 
+def tells_apart(ir: str, name: str, low: int, high: int) -> bool:
+    """False only where every answer for `name` is just compared, with a number outside this range."""
+    variables = text.variables(ir) if "reflect" in ir else {}
+    for query in _QUERY.finditer(ir) if variables else ():
+        function = text.function_at(ir, query.start() + 1)
+        body, result = ir[function.start : function.end], re.escape(query[1])
+        if _string_behind(query[2], body, variables) in (name, None):
+            numbers = re.findall(rf"= icmp \w+ i32 {result}, (\d+)\b", body)
+            uses = len(re.findall(rf"{result}(?![\w.$-])", body)) - 1
+            if len(numbers) < uses or any(low <= int(number) <= high for number in numbers):
+                return True
+    return False
+
+
 def _string_behind(operand: str, body: str, variables: Mapping[str, str]) -> str | None:
     """Follows a query's argument back to its string."""
     offset = 0

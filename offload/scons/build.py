@@ -4,7 +4,7 @@ import atexit
 import os
 import signal
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -29,6 +29,7 @@ from offload.scons.files import ProjectFiles
 from offload.scons.graph import Graph
 from offload.scons.internals import Node, user_errors
 from offload.scons.nodes import StepNode, make_step_node
+from offload.scons.twins import Twins
 
 
 class Build:
@@ -51,6 +52,9 @@ class Build:
         self._writes, self._cleans = writes, option("clean") and not option("no_exec")
         self._phase: str | None = None
         self._shown = False
+        self._chooser: Callable[[Task], Step | None] | None = None
+        self._twins: Twins | None = None
+        self._choosing = threading.Lock()
         self.build_dirs: set[str] = set()
         internals.before_building(lambda: self.graph.declare_named(self.build_dirs, SCons.Script.BUILD_TARGETS))
         atexit.register(self._close)
@@ -92,7 +96,9 @@ class Build:
         step: Step = node.attributes.step
         task = self.graph.task(step)
         if with_cache:
-            task = task._replace(alternative=self.alternatives.get(step.subject._replace(arch="")))
+            alternative = self.alternatives.get(step.subject._replace(arch=""))
+            task = task._replace(alternative=alternative, choose_preamble=self._choose_preamble)
+            task = task._replace(twin=self._twins.of(step)) if self._twins else task
         if node.depends:
             task = task._replace(depends={str(each): self.signature_of(each) for each in node.depends})
         if added := [*node.executor.pre_actions, *node.executor.post_actions]:
@@ -104,6 +110,15 @@ class Build:
             task = task._replace(cache=SharedCache(cache.path), may_push=not cache.is_readonly())
         return task
 
+    def _choose_preamble(self, task: Task) -> Step | None:
+        if task.step.stage not in ("device", "host"):
+            return None
+        with self._choosing:
+            from offload.clang.preambles.choice import Chooser
+
+            self._chooser = self._chooser or Chooser(self.engine, self.graph.stale, internals.cores())
+        return self._chooser(task)
+
     def signature_of(self, node: Node) -> str:
         if isinstance(node, SCons.Node.FS.File):
             return self.engine.hashes[self.files.locate(self.files.path_of(node))]
@@ -114,6 +129,17 @@ class Build:
         self._begin()
         if self._phase == "build" and self._writes and not self._wanted:
             self._wanted = self._find_wanted()
+            self._twins = Twins(self.graph.all_steps(), self.engine.ledger.records)
+            if len(self.graph.stale) + len(self.graph.unsure) >= 2 * internals.cores():
+                self._put_twins_first(self._twins)
+
+    def _put_twins_first(self, twins: Twins) -> None:
+        """Only where there is other work to do meanwhile."""
+        for node in self._wanted.intersection(self.graph.nodes.values()):
+            if (twin := twins.of(node.attributes.step)) and (
+                first := self.graph.nodes.get(twin.outputs[0])
+            ) in self._wanted:
+                node.add_prerequisite([first])
 
     def _begin(self) -> None:
         """Only once all SConscripts are read is it known what they generate. A Configure check builds before that."""
@@ -136,7 +162,7 @@ class Build:
     def forget(self) -> None:
         if self._phase:
             self._phase, self._shown, self.engine.executor.interrupted = None, False, False
-            self._wanted = set()
+            self._wanted, self._chooser, self._twins = set(), None, None
             self.graph.forget()
             self.pretended.clear()
             self.engine.forget()

@@ -1,5 +1,6 @@
 """What we need of SCons that it does not offer."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -28,6 +29,11 @@ def user_errors() -> Iterator[None]:
 def wants_every_node() -> bool:
     values = SCons.Script.Main.OptionsParser.values
     return any(getattr(values, name) for name in _ABOUT_EVERY_NODE)
+
+
+def cores() -> int:
+    """How many jobs can really run at once."""
+    return int(min(SCons.Script.GetOption("num_jobs"), len(os.sched_getaffinity(0))))
 
 
 def nodes_below(folder: Node) -> Iterator[Node]:

@@ -52,10 +52,10 @@ def note_search(run: Run, argv: Argv, source: str) -> None:
         run.reads += filter(os.path.isfile, (f"{name}.pch", f"{name}.gch"))
 
 
-def preprocessed(run: Run, argv: Argv, source: str, *flags: str) -> tuple[int, str]:
+def preprocessed(run: Run, argv: Argv, source: str, *flags: str, is_quiet: bool = True) -> tuple[int, str]:
     """The status and the text. `argv` is a compile's command, without its source and output."""
-    question = (*without(_WRITES_A_FILE, argv), "-E", "-w", *flags, source, "-o", "-")
-    return run.processes.run(question, run.environ, with_errors=False)
+    question = (*without(_WRITES_A_FILE, argv), "-E", *(["-w"] if is_quiet else []), *flags, source, "-o", "-")
+    return run.processes.run(question, run.environ, with_errors=not is_quiet)
 
 
 def _note_precompiled(run: Run, source: str, words: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,9 +16,10 @@ from offload.model import Argv, unique
 class MendedFiles:
     """Text is read as Latin-1, since clang's columns count bytes."""
 
-    def __init__(self, installed: Iterable[str] = ()) -> None:
+    def __init__(self, installed: Iterable[str] = (), given: Mapping[str, str] = {}) -> None:
+        """`given` has texts to show from the start, even of files that do not exist."""
         self._installed = tuple(os.path.join(os.path.abspath(folder), "") for folder in installed)
-        self._mended: dict[str, str] = {}  # by absolute path
+        self._mended = {os.path.abspath(path): text for path, text in given.items()}
         self._sources: dict[str, SourceText] = {}
         self.precompiled: set[str] = set()
         self.voids_precompiled = False
@@ -92,5 +93,5 @@ class MendedFiles:
     def load(self, header: str) -> int:
         """Returns the number of the Reading that it was made with."""
         record = json.loads(Path(f"{header}.mends").read_bytes())
-        self._mended, self.precompiled = record["mended"], set(record["reads"])
+        self._mended, self.precompiled = record["mended"] | self._mended, set(record["reads"])
         return int(record["reading"])

@@ -1,7 +1,10 @@
 """How a source is read for NVIDIA: in one way alone."""
 
+import re
+
 from offload.clang.attempts import Dialect
 from offload.clang.meaning import WITH_TYPE_TAGS
+from offload.clang.reflect import Reflect
 from offload.clang.source_pass import Pass
 from offload.ir import as_written, casts, constants, shifts
 
@@ -19,6 +22,13 @@ class Cuda(Dialect):
             ir = casts.align_to_types(ir)
         ir = as_written.convert_as_hardware(constants.drop_private_copies(ir), conversion)
         return constants.move_to_global_memory(shifts.define_wide_shifts(ir))
+
+    def retargeted(self, code: bytes, job: Reflect) -> bytes | None:
+        """Not if its version was raised, which the twin's architecture may be the reason for."""
+        head = re.search(rb"\n\.version (\d+)\.(\d)\n\.target (\w+)", code)
+        if not head or f"+ptx{head[1].decode()}{head[2].decode()}" != job.features:
+            return None
+        return code[: head.start(3)] + job.cpu.encode() + code[head.end(3) :]
 
 
 DIALECT = Cuda()

@@ -19,6 +19,8 @@ from offload.vendors.cuda.vendor import Nvidia
 _TOOLKIT_OVERLAYS: Argv = ("-isystem", f"{RUNTIME_DIR}/include/nvidia")
 # These wrap libraries that a project brings, so they come before its own folders.
 _LIBRARY_OVERLAYS: Argv = ("-I", f"{RUNTIME_DIR}/include/nvidia/ahead")
+# Within each, LLVM 22 only allows more intrinsics. See NVPTXSubtarget.h, and the predicates of NVPTX's .td files.
+_FAMILIES = {f"sm_{sm}": f"sm_{family[0]}" for family in ((80, 86, 87, 89), (100, 103), (120, 121)) for sm in family}
 
 
 class NvidiaTarget(ClangTarget):
@@ -78,6 +80,9 @@ class NvidiaTarget(ClangTarget):
 
     def trailing_device_flags(self, settings: Settings) -> Argv:
         return meaning.type_tags((*settings.flags, *settings.device_flags)) if settings.opt > 1 else ()
+
+    def family(self, arch: Arch) -> str:
+        return _FAMILIES.get(arch.name, "")
 
     def target_flags(self, arch: Arch) -> Argv:
         return f"-march={targets.front_end_name(arch)}", f"--cuda-feature={self._ptx_feature(arch)}"

@@ -1,0 +1,163 @@
+"""`precompile`, for the directives that sources begin with."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from offload.clang.attempts import NeedsWholeSource, run_pass
+from offload.clang.mends.files import MendedFiles
+from offload.clang.preambles import hazards
+from offload.clang.preambles.leading import Prefix
+from offload.clang.source_pass import Pass
+from offload.engine.running import Run, ToolFailed, temporary_suffix, write_file
+from offload.model import Argv, Step, unique, without_escapes
+from offload.stages import results
+from offload.stages.header_search import preprocessed
+
+# Only clang sees this file. From the top folder, a header's path is spelt as a source's own #include would spell it.
+PREAMBLE_FILE = ".offload-preamble.h"
+_MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
+_COMMENT = re.compile(rb'//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|#[ \t]*include.*')
+_SETS_MACRO = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
+# Headers define these only for compilers that lack them.
+_KEYWORDS = frozenset({"bool", "const", "false", "noexcept", "nullptr", "signed", "true", "volatile", "__restrict"})
+
+
+class Facts(NamedTuple):
+    """What its users need to know."""
+
+    refusal: str
+    messages: list[str]
+    reads: list[str]
+    missed: list[tuple[str, str]]
+    words: str
+    macros: str
+    has_code_for_both_sides: bool
+
+    def admits(self, prefix: Prefix, source: str) -> bool:
+        """Whether these headers mean the same without the lines that move behind them, and those lines after them."""
+        cut = {os.path.realpath(path) for path in (source, prefix.own_header) if path}
+        return not (
+            self.refusal
+            or any(f" {name} " in self.words for name in prefix.moved_names)
+            or any(f" {word} " in self.macros for word in prefix.moved_words - _KEYWORDS)
+            or not cut.isdisjoint(os.path.realpath(path) for path in self.reads if not _is_a_tools(path, ()))
+        )
+
+
+def facts_of(header: Step) -> Facts:
+    return results.load(Facts, header.outputs[2])
+
+
+class Preamble(NamedTuple):
+    user: Pass  # with an empty source
+    lines: Argv
+
+    @property
+    def argv(self) -> Argv:
+        return self.user.argv
+
+    @property
+    def file(self) -> dict[str, str]:
+        return {PREAMBLE_FILE: "".join(f"{line}\n" for line in self.lines)}
+
+    def carry_out(self, run: Run) -> None:
+        """It shows no message. Each user does, as if it had read the headers itself."""
+        output, _, facts = run.step.outputs
+        try:
+            with MendedFiles(given=self.file).shown(f"{output}.main") as overlay:
+                job = self.user._replace(own_flags=(*overlay, "-include", PREAMBLE_FILE))
+                run_pass(job._replace(emits="preamble"), run, output)
+                run.reads[:] = unique(path for path in run.reads if os.path.basename(path) != PREAMBLE_FILE)
+                found = self._examine(job, run)
+        except ToolFailed:
+            run.echo(f"# These headers can't be precompiled:\n{''.join(run.messages)}")
+            raise
+        finally:
+            run.messages.clear()
+        if found.refusal:
+            run.echo(f"# This precompiled header is not used, since {found.refusal}.")
+            write_file(output, b"")
+        write_file(facts, results.dump(found))
+
+    def _examine(self, job: Pass, run: Run) -> Facts:
+        base = MendedFiles()
+        first_reading = base.load(run.step.precompiled.outputs[0]) if run.step.precompiled else 0
+        reading = MendedFiles().load(run.step.outputs[0])
+        flags = (*job.own_flags, *([f"-D__OFFLOAD_READING__={reading}"] if reading else []))
+        status, text = preprocessed(run, job.argv, job.source, *flags)
+        tools = tuple(f"{folder}/" for folder, _ in run.step.roots)
+        code = "".join(_of_others(text, tools))
+        paths = [path for path in run.reads if os.path.isfile(path) and not path.endswith(".pch")]
+        texts = (Path(path).read_bytes() for path in paths if not _is_a_tools(path, tools))
+        refusal = "it can't be preprocessed" if status else hazards.in_files(texts, code.encode())
+        if reading != first_reading and run.messages:
+            refusal = "each source must choose how it is read"
+        words = [_words_in(path, os.stat(path).st_ctime_ns) for path in paths if path not in base.precompiled]
+        given = re.findall(r"\w+", " ".join((*self.lines, *(flag[2:] for flag in job.argv if flag[:2] == "-D"))))
+        defined = (
+            *_SETS_MACRO.findall("\n".join(self.lines).encode()),
+            *(each for _, names in words for each in names),
+        )
+        flagged = re.findall(r"(?:^|\0)-D\0?(\w+)", "\0".join(job.argv))
+        every_word = {word.decode() for word in frozenset().union(*(each for each, _ in words))}
+        return Facts(
+            refusal or self._hazard_in(code, job, run),
+            list(run.messages),
+            paths,
+            list(run.missed),
+            words=f" {' '.join(sorted(every_word.union(given, flagged, re.findall('[A-Za-z0-9_]+', code))))} ",
+            macros=f" {' '.join(sorted({*map(bytes.decode, defined), *flagged}))} ",
+            has_code_for_both_sides=bool(re.search(r"\(\(host\)\)|constexpr|\]\s*[({]", code)),
+        )
+
+    def _hazard_in(self, code: str, job: Pass, run: Run) -> str:
+        found = hazards.in_code(code)
+        if found.has_lambda_outside:
+            return "it has a lambda outside any function"
+        if job.side == "host":
+            return "it has an inline device variable" if found.has_inline_device_variable else ""
+        if (found.has_device_variable or "-fgpu-rdc" in job.argv) and self._forgets(job, run):
+            return "its host code names something on the device"
+        return ""
+
+    def _forgets(self, job: Pass, run: Run) -> bool:
+        """Whether the headers alone give other IR than an empty source does after them."""
+        path = f"{run.step.outputs[0]}.ll{temporary_suffix(os.getpid())}"
+        quiet = dataclasses.replace(run, messages=[], reads=[], missed=[])
+        try:
+            run_pass(job._replace(own_flags=(*job.own_flags, "-cuid=0")), quiet, path)
+            direct = Path(path).read_bytes()
+            quiet.step = run.step._replace(preamble=run.step)
+            run_pass(job._replace(own_flags=("-cuid=0",)), quiet, path, cut=self.file)
+            return Path(path).read_bytes() != direct
+        except (ToolFailed, NeedsWholeSource):
+            return True
+        finally:
+            with suppress(OSError):
+                os.unlink(path)
+
+
+def _is_a_tools(path: str, folders: tuple[str, ...]) -> bool:
+    """The toolchain's headers and the standard library's, which the tests show to be safe."""
+    return path.startswith(folders) or (path.startswith("/") and "/include/c++/" in path)
+
+
+def _of_others(text: str, tools: tuple[str, ...]) -> Iterator[str]:
+    """The parts of a preprocessed text that are not from the toolchain's headers."""
+    pieces = _MARKER.split(text)
+    for path, piece in zip(pieces[1::2], pieces[2::2], strict=True):
+        if piece and not _is_a_tools(without_escapes(path) if "\\" in path else path, tools):
+            yield piece
+
+
+@lru_cache(maxsize=8192)
+def _words_in(path: str, version: int) -> tuple[frozenset[bytes], frozenset[bytes]]:
+    """All of them, and the macros that it sets."""
+    code = _COMMENT.sub(b" ", re.sub(rb"\\\r?\n", b"", Path(path).read_bytes()))
+    return frozenset(re.findall(rb"\w+", code)), frozenset(_SETS_MACRO.findall(code))

@@ -1,0 +1,137 @@
+"""Decides, as a source is about to be compiled, whether a preamble would pay, and which."""
+
+import os
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from offload.clang.preambles import hazards, leading
+from offload.clang.preambles.building import Preamble, facts_of
+from offload.clang.preambles.leading import Prefix
+from offload.clang.preambles.weights import Weights
+from offload.clang.precompile import EMPTY_SOURCE
+from offload.clang.source_pass import Pass
+from offload.engine.engine import Engine, Failed, Task
+from offload.engine.hashes import hash_text
+from offload.model import PREAMBLES_DIR, Argv, Step
+
+# Making one costs this many parses of its headers, and then a sum in the unit of `Weights`.
+_PARSES, _FIXED_COST = 1.5, 200_000
+_EXPECTED_EDITS = 4  # of a source that has just been edited
+_MOST_EDITED = 2  # when more sources have changed, it was hardly by hand
+
+
+def _is_eligible(step: Step) -> bool:
+    """Headers that the user puts first are precompiled already."""
+    return (
+        step.stage in ("device", "host")
+        and isinstance(step.job, Pass)
+        and bool(step.search and not step.search.names)
+        and not any(map(hazards.UNFIT_FLAG.match, (*step.job.argv, *step.job.own_flags)))
+    )
+
+
+class Chooser:
+    def __init__(self, engine: Engine, stale: Sequence[Step], cores: int) -> None:
+        self._engine, self._stale, self._cores = engine, stale, cores
+        self._lock = threading.Lock()
+        self._sharers: dict[tuple[Argv, Argv], Counter[Argv]] = {}
+        self._weights: dict[Argv, Weights] = {}
+
+    @cached_property
+    def _sources(self) -> dict[tuple[Argv, Argv], list[str]]:
+        """Those that must be compiled, by their command."""
+        sources = defaultdict(list)
+        for step in self._stale:
+            if isinstance(step.job, Pass):
+                sources[step.job.argv, step.macro_flags].append(step.job.source)
+        return sources
+
+    def __call__(self, task: Task) -> Step | None:
+        """A preamble that is ready, and that fits the source."""
+        step = task.step
+        if not _is_eligible(step):
+            return None
+        assert isinstance(step.job, Pass)
+        with self._lock:
+            ranked = sorted(self._candidates(task, step.job), key=lambda each: -each[0])
+        for _, prefix in ranked:
+            header = _header_for(step, step.job, prefix)
+            with suppress(Failed):
+                if self._engine.header(header, task.environ) and facts_of(header).admits(prefix, step.job.source):
+                    return header
+        return None
+
+    def _candidates(self, task: Task, job: Pass) -> Iterator[tuple[int, Prefix]]:
+        """Each with its weight. A longer one must pay by what it adds to the one before."""
+        folders = leading.include_folders(job.argv)
+        weights = self._weights.setdefault(folders, Weights(folders))
+        sharers = self._sharers_among(tuple(self._sources.get((job.argv, task.step.macro_flags), ())), folders)
+        ways = [way for way in leading.prefixes(job.source, folders, leading.Texts()) if way]
+        best = 0
+        for way in ways:
+            saved = 0
+            for prefix, longer in zip(way, [*way[1:], None], strict=True):
+                users = sharers[prefix.lines]
+                is_shared = users > 1 and not (longer and sharers[longer.lines] == users)
+                is_built = self._is_built(_header_for(task.step, job, prefix), task)
+                if is_built or is_shared:
+                    weight = weights.of(each.header for each in prefix.directives if each.header)
+                    if is_built or _pays(users, weight, saved):
+                        saved, best = weight, max(best, weight)
+                        yield weight, prefix
+        if ways and not ways[0][-1].own_include and self._is_being_edited(task.step):
+            whole = ways[0][-1]
+            weight = weights.of(each.header for each in whole.directives if each.header)
+            if _pays(_EXPECTED_EDITS, weight, best):
+                yield weight, whole
+
+    def _sharers_among(self, sources: Argv, folders: Argv) -> Counter[Argv]:
+        """With cores to spare, sources would only wait for a preamble, where they could all be parsed at once."""
+        if (sources, folders) not in self._sharers:
+            is_busy = sum(map(len, self._sources.values())) >= 2 * self._cores
+            counted = self._sharers[sources, folders] = Counter()
+            for source in sources if is_busy else ():
+                ways = leading.prefixes(source, folders, leading.Texts())
+                counted.update({prefix.lines for way in ways for prefix in way})
+        return self._sharers[sources, folders]
+
+    def _is_built(self, header: Step, user: Task) -> bool:
+        return header.outputs[0] in self._engine.ledger.records and not self._engine.why_stale(
+            Task(header, user.environ)
+        )
+
+    def _is_being_edited(self, step: Step) -> bool:
+        """The source has changed, its headers have not, and the same goes for few others."""
+        assert step.search
+        edited = {source for sources in self._sources.values() for source in sources}
+        if len(edited) > _MOST_EDITED or step.outputs[0] not in self._engine.ledger.records:
+            return False
+        before = self._engine.ledger.recipe(step.outputs[0]).get("inputs", {}).get(step.search.source)
+        return before not in (None, self._engine.hashes[step.search.source]) and not self._engine.why_reads_differ(step)
+
+
+def _pays(users: int, weight: int, saved_already: int) -> bool:
+    return users * (weight - saved_already) > _PARSES * weight + _FIXED_COST
+
+
+def _header_for(user: Step, job: Pass, prefix: Prefix) -> Step:
+    assert user.search
+    common = Pass((*job.argv, *user.macro_flags), EMPTY_SOURCE, job.emits, (), job.side, job.as_cuda, job.is_portable)
+    name = hash_text(repr((job.argv, prefix.lines)))[:16]
+    output = os.path.join(user.outputs[0].rpartition("/.work/")[0], PREAMBLES_DIR, f"{job.side}.{name}.pch")
+    return Step(
+        "precompile",
+        user.subject._replace(item=os.path.basename([each.header for each in prefix.directives if each.header][-1])),
+        Preamble(common, prefix.lines),
+        user.precompiled.outputs[:1] if user.precompiled else (),
+        (output, f"{output}.mends", f"{output}.facts"),
+        user.tools,
+        user.search._replace(source=""),
+        user.roots,
+        precompiled=user.precompiled,
+        cacheable=False,
+        is_bound_to_folder=True,
+    )

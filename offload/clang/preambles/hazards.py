@@ -1,0 +1,100 @@
+"""What clang 22 leaves out of a precompiled header, and how to tell that it would matter.
+
+Each of these errs towards a refusal, which costs only time.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+# Debug information and instrumentation record how each file was reached. The rest change how files are found or read.
+UNFIT_FLAG = re.compile(
+    r"-g(?!0$)|--?coverage|-f(?:test-coverage|profile|coverage|sanitize|openmp|plugin|(?:cxx-)?modules|ms-|xray|macro-pre"
+    r"|file-prefix|no-file-reproducible|delayed-template|input-charset|keep-|emit-all)|-W(?:error=)?unused-macros"
+    r"|-Weverything|@|-save-temps|-(?:ansi|trigraphs|ftrigraphs|Wp,|I-$|i?vfsoverlay|-config)"
+)
+_OF_THE_MAIN_FILE = re.compile(rb"__(?:BASE_FILE|INCLUDE_LEVEL|TIMESTAMP|DATE|TIME)__")
+_PRAGMA = re.compile(rb'(?:#[ \t]*pragma|_Pragma\s*\(\s*")[ \t]*(.*)')
+_LOCAL_PRAGMA = re.compile(
+    rb"once|(?:no)?unroll|nv_|diag_|hd_warning|message|warning|(?:end)?region|mark|omp |ivdep|loop|vector"
+    rb"|(?:GCC|clang) +(?:diagnostic|system_header|unroll|loop|ivdep|warning|error)"
+)
+_PAIRED_PRAGMA = re.compile(rb"(pack *\( *|GCC +visibility +|)(push|pop)(_macro *\(.*?\))?")
+_LITERAL = re.compile(r"""R"([^\s()]*)\((?s:.*?)\)\1"|"(?:[^"\\\n]|\\.)*"|(?<!\d)'(?:[^'\\\n]|\\.)*'|^#.*""", re.M)
+_ATTRIBUTE = re.compile(r"\[\[.*?\]\]|(?:alignas|__attribute__)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", re.S)
+_LAMBDA = re.compile(r"(?:^|[=(,?:+!])\s*\[")
+_OPENS_A_BODY = re.compile(r"\)[^()=]*$|^[^=]*\b(?:struct|class|union|enum)\b")
+_IN_DEVICE_MEMORY = re.compile(r"__attribute__\s*\(\(\s*(?:device|constant|managed)\b")
+_FUNCTION = re.compile(r"""\boperator\b|^[^=]*\((?!\s*[-\d.*&"])""")
+_MENTIONS_A_PLACE = re.compile(rb"\((?:lambda|unnamed|anonymous)[\w ]* at ([^\n\0]*?):\d+:\d+\)")
+_COUNTED_NAME = re.compile(rb"\d\$_\d")
+# What neither LLVM nor the driver supplies.
+_UNDEFINED = re.compile(
+    rb"\ndeclare [^@\n]*@(?!llvm\.|__(?!cxa_throw)|(?:vprintf|malloc|free)\()"
+    rb"|\n@(?!__)\S+ = external (?!.*addrspace\(3\))"
+)
+
+
+class Code(NamedTuple):
+    """What the preprocessed text of a preamble's own headers holds."""
+
+    has_lambda_outside: bool  # the count that names such lambdas starts again after a precompiled header
+    has_device_variable: bool  # clang forgets that host code named it
+    has_inline_device_variable: bool  # which the host registers only then
+
+
+def in_files(texts: Iterable[bytes], preprocessed: bytes) -> str:
+    """Why a preamble of these files is no use, if it is not."""
+    for text in texts:
+        if word := _OF_THE_MAIN_FILE.search(text):
+            return f"it names {word[0].decode()}"
+        if pragma := _lasting_pragma(text, only=rb"push_macro|pop_macro"):
+            return f"it has #pragma {pragma}"
+    pragma = _lasting_pragma(preprocessed)
+    return pragma and f"it has #pragma {pragma}"
+
+
+def _lasting_pragma(text: bytes, only: bytes = b"") -> str:
+    """The preprocessor prints all pragmas but those about macros."""
+    depths: Counter[bytes] = Counter()
+    for pragma in _PRAGMA.findall(text):
+        if re.match(only, pragma) and not _LOCAL_PRAGMA.match(pragma):
+            if not (pair := _PAIRED_PRAGMA.match(pragma)):
+                return str(pragma.decode("latin-1"))
+            depths[b"".join((pair[1] + (pair[3] or b"")).split())] += 1 if pair[2] == b"push" else -1
+    return next((name.decode("latin-1") for name, depth in depths.items() if depth), "")
+
+
+def in_code(preprocessed: str) -> Code:
+    statements = list(_statements(_LITERAL.sub('""', preprocessed)))
+    outside = (_ATTRIBUTE.sub(" ", text) for text, is_in_a_body in statements if not is_in_a_body)
+    placed = (_ATTRIBUTE.sub(" ", text) for text, _ in statements if _IN_DEVICE_MEMORY.search(text))
+    variables = [text for text in placed if not _FUNCTION.search(re.sub(r"template\s*<[^<>]*>|\[[^]]+\]", " ", text))]
+    is_inline = re.compile(r"\b(?:inline|template|__inline__)\b").search
+    return Code(any(map(_LAMBDA.search, outside)), bool(variables), any(map(is_inline, variables)))
+
+
+def _statements(code: str) -> Iterator[tuple[str, bool]]:
+    """The text before each brace or semicolon, and whether it is inside a function or a class."""
+    are_bodies: list[bool] = []
+    for text, end in re.findall(r"([^{};]*+)([{};])", code):
+        is_in_a_body = bool(are_bodies and are_bodies[-1])
+        yield text, is_in_a_body
+        if end == "{":
+            are_bodies.append(is_in_a_body or bool(_OPENS_A_BODY.search(_ATTRIBUTE.sub(" ", text))))
+        elif end == "}":
+            del are_bodies[-1:]
+
+
+def shows_in(output: bytes, source: str) -> bool:
+    """A type with no name is called after its place, which a precompiled header spells otherwise, or after a count."""
+    places = _MENTIONS_A_PLACE.findall(output) if b" at " in output else ()
+    is_elsewhere = any(os.path.normpath(os.fsdecode(place)) != os.path.normpath(source) for place in places)
+    return is_elsewhere or (b"$_" in output and bool(_COUNTED_NAME.search(output)))
+
+
+def lacks_symbols(ir: bytes) -> bool:
+    """It may be that a header's function uses the host's. clang says so only if it parses that function itself."""
+    return bool(_UNDEFINED.search(ir))

@@ -1,0 +1,73 @@
+"""Takes a result from the same work for an earlier architecture, where it is certain to differ only in that name."""
+
+import re
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from offload.clang.attempts import dialect_of
+from offload.clang.preambles.hazards import UNFIT_FLAG
+from offload.clang.reflect import Reflect
+from offload.clang.source_pass import Pass
+from offload.engine.hashes import hash_text
+from offload.engine.running import Run, write_file
+from offload.model import OffloadError, Step
+from offload.stages.header_search import preprocessed
+
+_NAMES_A_TARGET = re.compile(r'target(?:__)?\s*\(\s*"')
+
+
+def copy_front_end(job: Pass, twin: Step, run: Run) -> bool:
+    """Past the preprocessor, an architecture only allows builtins, and a later one allows all that the twin's does."""
+    other = twin.job
+    assert isinstance(other, Pass)
+    argv = tuple(flag.replace(f"--offload-arch={other.side}", f"--offload-arch={job.side}") for flag in other.argv)
+    is_alike = other._replace(argv=argv, side=job.side) == job and twin.macro == run.step.macro
+    if not is_alike or bool(twin.precompiled) != bool(run.step.precompiled) or any(map(UNFIT_FLAG.match, argv)):
+        return False
+    theirs = run.processes.shared.once(twin.outputs[0], partial(_preprocessed, other, run))
+    if not theirs or (ours := _preprocessed(job, run)) != theirs:
+        return False
+    run.processes.shared.put(run.step.outputs[0], ours)
+    with suppress(OSError):
+        write_file(run.step.outputs[0], _retargeted(Path(twin.outputs[0]).read_bytes(), other.side, job.side))
+        return True
+    return False
+
+
+def _preprocessed(job: Pass, run: Run) -> str:
+    """A digest of the text and of any warning. It is empty if the text is no proof."""
+    status, text = preprocessed(
+        run, (*job.argv, *run.step.macro_flags, "-Qunused-arguments"), job.source, is_quiet=False
+    )
+    return "" if status or _NAMES_A_TARGET.search(text) else hash_text(text)
+
+
+def _retargeted(ir: bytes, old: str, new: str) -> bytes:
+    code, mark, attributes = ir.partition(b"\nattributes #")
+    return (
+        code + mark + re.sub(rb'(?:(?<="target-cpu"=")|(?<=[",]\+))%s(?=[",])' % old.encode(), new.encode(), attributes)
+    )
+
+
+def copy_reflected(job: Reflect, twin: Step, run: Run) -> bool:
+    other = twin.job
+    assert isinstance(other, Reflect)
+    low, high = other.reflect["__CUDA_ARCH"], job.reflect["__CUDA_ARCH"]
+    if other._replace(cpu=job.cpu, reflect={**other.reflect, "__CUDA_ARCH": high}, writer=job.writer) != job:
+        return False
+    with suppress(OSError, OffloadError):
+        ir, *rest = (Path(path).read_bytes() for path in twin.inputs)
+        if [_retargeted(ir, other.cpu, job.cpu), *rest] != [Path(path).read_bytes() for path in run.step.inputs]:
+            return False
+        code = dialect_of(run).retargeted(Path(twin.outputs[0]).read_bytes(), job)
+        if code and not run.llvm(partial(_tells_apart, job, run.step.inputs[0], low, high), job.options):
+            job.write(code, Path(twin.outputs[1]).read_bytes(), run)
+            return True
+    return False
+
+
+def _tells_apart(job: Reflect, path: str, low: int, high: int) -> bool:
+    from offload.clang import lowering
+
+    return lowering.tells_apart(job, path, low, high)
