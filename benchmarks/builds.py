@@ -13,10 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offload.model import RUNTIME_DIR
-from tools.dev_tools import BUNDLER, CLASSIC_CUDA, NVCC, Tools
+from tools.dev_tools import BUNDLER, NVCC, Tools
 
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
 TOOLS = Tools()
+# Four to build for, and a fifth to add.
+ARCHS = {
+    "nvidia": ["sm_80", "sm_86", "sm_89", "sm_90", "sm_75"],
+    "amd": ["gfx908", "gfx90a", "gfx1030", "gfx1100", "gfx906"],
+}
 # What clang's own driver lacks, with these small installs.
 _SHIMS = Path(__file__).parents[1] / "tests/support/twin_headers"
 
@@ -42,6 +47,7 @@ def scons(folder: Path) -> tuple[float, int]:
 @dataclass
 class Build(ABC):
     folder: Path
+    includes: Sequence[str] = ()
 
     @abstractmethod
     def configure(self, archs: Sequence[str]) -> None:
@@ -51,67 +57,62 @@ class Build(ABC):
         return run(self.folder, "ninja", "-C", "build", JOBS)[0]
 
     @property
-    def sources(self) -> list[str]:
-        return sorted(path.name for path in self.folder.iterdir() if path.suffix in (".cu", ".cpp"))
+    def programs(self) -> dict[str, list[str]]:
+        """The sources of each. They are the folder's own, or else each subfolder is a program."""
+        folders = [each for each in sorted(self.folder.iterdir()) if each.is_dir() and each.name not in self.includes]
+        found = {"app": self._sources_in(self.folder)} | {each.name: self._sources_in(each) for each in folders}
+        return {name: sources for name, sources in found.items() if sources}
+
+    def _sources_in(self, folder: Path) -> list[str]:
+        paths = (path for path in folder.iterdir() if path.suffix in (".cu", ".cpp"))
+        return sorted(str(path.relative_to(self.folder)) for path in paths)
+
+
+def write_sconstruct(folder: Path, cache: Path | None = None) -> None:
+    """As `offload init` writes it."""
+    text = (Path(RUNTIME_DIR) / "starter/SConstruct").read_text()
+    (folder / "SConstruct").write_text(
+        text.replace("import offload\n", f"import offload\nCacheDir({str(cache)!r})\n") if cache else text
+    )
 
 
 @dataclass
 class Offload(Build):
-    precompile: Sequence[str] = ()
     cache: Path | None = None
     compiler: str = "clang"
 
     def configure(self, archs: Sequence[str]) -> None:
-        cache = f"CacheDir({str(self.cache)!r})\n" if self.cache else ""
-        (self.folder / "SConstruct").write_text(
-            f'import offload\n{cache}Environment(tools=["default", offload.generate]).Offload("offload.toml")\n'
-        )
-        keys = {"kind": "program", "archs": archs, "sources": ["*.cu", "*.cpp"], "precompile": self.precompile}
-        keys["compiler"] = self.compiler
-        lines = (f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
-        (self.folder / "offload.toml").write_text("[targets.app]\n" + "".join(lines))
+        write_sconstruct(self.folder, self.cache)
+        lines = ["[defaults]", f"archs = {json.dumps(archs)}", f"compiler = {json.dumps(self.compiler)}"]
+        lines.append(f"includes = {json.dumps(self.includes)}")
+        for name, sources in self.programs.items():
+            lines += [f"[targets.{json.dumps(name)}]", 'kind = "program"', f"sources = {json.dumps(sources)}"]
+        (self.folder / "offload.toml").write_text("\n".join([*lines, ""]))
 
     def build(self) -> float:
         return scons(self.folder)[0]
 
 
-def _cmake(folder: Path, languages: str, lines: Sequence[str], *settings: str) -> None:
-    head = ["cmake_minimum_required(VERSION 3.22)", f"project(app {languages})"]
-    head += [f"set(CMAKE_{language}_STANDARD 17)" for language in languages.split()]
-    (folder / "CMakeLists.txt").write_text("\n".join([*head, *lines, ""]))
-    run(folder, "cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_BUILD_TYPE=Release", *settings)
-
-
+@dataclass
 class CMakeNvcc(Build):
+    cache: Path | None = None  # ccache's
+
     def configure(self, archs: Sequence[str]) -> None:
+        lines = ["cmake_minimum_required(VERSION 3.22)", "project(app CXX CUDA)"]
+        lines += [f"set(CMAKE_{language}_STANDARD 17)" for language in ("CXX", "CUDA")]
+        lines.append(f"include_directories({' '.join(self.includes)} ${{CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES}})")
+        lines += [f"add_executable({name} {' '.join(sources)})" for name, sources in self.programs.items()]
+        (self.folder / "CMakeLists.txt").write_text("\n".join([*lines, ""]))
         numbers = ";".join(f"{arch.removeprefix('sm_')}-real" for arch in archs)
-        settings = f"-DCMAKE_CUDA_COMPILER={NVCC}", f"-DCMAKE_CUDA_ARCHITECTURES={numbers}"
-        _cmake(self.folder, "CXX CUDA", [f"add_executable(app {' '.join(self.sources)})"], *settings)
-
-
-class CMakeClang(Build):
-    """Through the language CXX: for CUDA, CMake 3.25 tries clang on sm_52, which CUDA 13 refuses."""
-
-    def configure(self, archs: Sequence[str]) -> None:
-        flags = [
-            *("-xcuda", f"--cuda-path={CLASSIC_CUDA}", "-Wno-unknown-cuda-version", f"-idirafter{_SHIMS}"),
-            *(f"-isystem{CLASSIC_CUDA}/include/cccl", *(f"--offload-arch={arch}" for arch in archs)),
-        ]
-        gpu_sources = " ".join(source for source in self.sources if source.endswith(".cu"))
-        lines = [
-            f"add_executable(app {' '.join(self.sources)})",
-            f'set_source_files_properties({gpu_sources} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "{";".join(flags)}")',
-            f'target_link_libraries(app "{CLASSIC_CUDA}/lib64/libcudart_static.a")',
-        ]
-        clang = Path(TOOLS.clang.path)
-        _cmake(
-            self.folder, "CXX", lines, f"-DCMAKE_CXX_COMPILER={clang.with_name(clang.name.replace('clang', 'clang++'))}"
-        )
+        settings = [f"-DCMAKE_CUDA_COMPILER={NVCC}", f"-DCMAKE_CUDA_ARCHITECTURES={numbers}"]
+        for language in ("CXX", "CUDA") if self.cache else ():
+            settings.append(f"-DCMAKE_{language}_COMPILER_LAUNCHER=env;CCACHE_DIR={self.cache};ccache")
+        run(self.folder, "cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_BUILD_TYPE=Release", *settings)
 
 
 class NinjaHip(Build):
     def configure(self, archs: Sequence[str]) -> None:
-        hip = TOOLS.hip
+        hip, sources = TOOLS.hip, self.programs["app"]
         flags = [
             *(TOOLS.clang.path, f"-B{BUNDLER.parent}", "-x", "hip", f"--rocm-path={hip.root}", "-fPIC"),
             *("--hip-version={}.{}".format(*hip.version), f"--rocm-device-lib-path={TOOLS.device_libs.folder}"),
@@ -128,8 +129,8 @@ class NinjaHip(Build):
             f"rule cu\n  command = {shlex.join(flags)} -std=c++17 -O3 -DNDEBUG -c $in -o $out",
             "rule cpp\n  command = g++ -std=c++17 -O3 -DNDEBUG -c $in -o $out",
             f"rule link\n  command = g++ $in -L{hip.lib_dir} -lamdhip64 -o $out",
-            *(f"build {source}.o: {source.rpartition('.')[2]} ../{source}" for source in self.sources),
-            f"build app: link {' '.join(source + '.o' for source in self.sources)}",
+            *(f"build {source}.o: {source.rpartition('.')[2]} ../{source}" for source in sources),
+            f"build app: link {' '.join(source + '.o' for source in sources)}",
         ]
         (self.folder / "build").mkdir(exist_ok=True)
         (self.folder / "build/build.ninja").write_text("\n".join(lines) + "\n")

@@ -1,74 +1,79 @@
-"""Times a build with nothing to do, beside bare SCons and Ninja on graphs of the same shape.
+"""Times a build with nothing to do, and one after a single edit, as the number of sources grows.
 
-./dev python -m benchmarks.nothing_to_do 100 1000
+./dev python -m benchmarks.nothing_to_do 13 1000 10000
 """
 
 import argparse
-import json
+import itertools
 import statistics
+import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.builds import JOBS, Offload, run, scons
+from benchmarks.builds import ARCHS, Offload, run, scons
+from offload.engine.hashes import RACY_NANOSECONDS
 
-_ARCHS = ["sm_80", "sm_86", "sm_89", "sm_90"]
-# The leanest that SCons gets: one builder, one environment, no scanner and no tools.
-_BARE = """
-import json
-DefaultEnvironment(tools=[])
-env = Environment(tools=[])
-builder = Builder(action=Action(lambda target, source, env: open(str(target[0]), "w").close(), None))
-for output, inputs in json.load(open("graph.json")):
-    builder(env, output, inputs)
+_SOURCE = "static __global__ void k(int *p) {{ *p = {}; }}\nstatic void (*volatile kept)(int *) = k;\n"
+# To compile thousands of equal sources would take hours, so all get the first one's results.
+_COPY_RESULTS = """
+import shutil
+from offload.scons.targets import registry
+
+targets = env.Offload("offload.toml")["app"]
+build = registry(Dir("#")).build
+engine, firsts = build.engine, {}
+for step in (step for step in build.graph.all_steps() if step.subject.item.endswith(".cu")):
+    task = build.graph.task(step)
+    if (key := (step.stage, step.subject.arch)) not in firsts:
+        firsts[key] = step, engine.make(task)
+    first, outcome = firsts[key]
+    for original, copy in zip(first.outputs, step.outputs) if first is not step else ():
+        shutil.copyfile(original, copy)
+    engine.commit(task, outcome._replace(signature=engine._signature(task), recipe=engine._recipe(task)))
+Exit(0)
 """
 
 
-def _graph(sources: list[str]) -> list[tuple[str, list[str]]]:
-    """As many nodes as ours, joined the same way."""
-    nodes = []
-    for source in sources:
-        stem = f"out/{source}"
-        for arch in _ARCHS:
-            nodes += [(f"{stem}.{arch}.ll", [source]), (f"{stem}.{arch}.ptx", [f"{stem}.{arch}.ll"])]
-            nodes.append((f"{stem}.{arch}.cubin", [f"{stem}.{arch}.ptx"]))
-        nodes += [(f"{stem}.fatbin", [f"{stem}.{arch}.cubin" for arch in _ARCHS]), (f"{stem}.host", [source])]
-        nodes.append((f"{stem}.embed", [f"{stem}.fatbin"]))
-        nodes.append((f"{stem}.o", [f"{stem}.embed", f"{stem}.host", *(f"{stem}.{arch}.ptx" for arch in _ARCHS)]))
-    return [*nodes, ("out/app", [f"out/{source}.o" for source in sources])]
-
-
-def _typical(build: Callable[[], tuple[float, int]]) -> tuple[float, int]:
-    build()
-    runs = [build() for _ in range(5)]
+def _typical(build: Callable[[], tuple[float, int]], rounds: int) -> tuple[float, int]:
+    runs = [build() for _ in range(rounds)]
     return statistics.median(seconds for seconds, _ in runs), max(memory for _, memory in runs)
 
 
-def _row(root: Path, count: int) -> str:
-    sources = [f"k{number}.cu" for number in range(count)]
-    graph = _graph(sources)
-    ours, bare, ninja = (root / name for name in ("ours", "bare", "ninja"))
-    for folder in (ours, bare, ninja):
-        folder.mkdir()
-        for number, source in enumerate(sources):
-            (folder / source).write_text(f"__global__ void k{number}(int *p) {{ *p = {number}; }}\n")
-    (ours / "main.cpp").write_text("int main() {}\n")
-    Offload(ours).configure(_ARCHS)
-    (bare / "graph.json").write_text(json.dumps(graph))
-    (bare / "SConstruct").write_text(_BARE)
-    edges = "".join(f"build {output}: touch {' '.join(inputs)}\n" for output, inputs in graph)
-    (ninja / "build.ninja").write_text("rule touch\n  command = : > $out\n" + edges)
+def fill(folder: Path, count: int) -> None:
+    for number in range(count):
+        (folder / f"k{number}.cu").write_text(_SOURCE.format(0))
+    (folder / "main.cpp").write_text("int main() {}\n")
+    Offload(folder).configure(ARCHS["nvidia"][:4])
+    start = 'import offload\nenv = Environment(tools=["default", offload.generate])\n'
+    (folder / "copy_results").write_text(start + _COPY_RESULTS)
+    run(folder, sys.executable, "-m", "SCons", "-f", "copy_results")
+    time.sleep(RACY_NANOSECONDS / 1e9)  # younger files are hashed every time
+    scons(folder)
 
-    (seconds, memory), (floor, _) = _typical(lambda: scons(ours)), _typical(lambda: scons(bare))
-    fastest = _typical(lambda: run(ninja, "ninja", JOBS))[0]
-    times = " | ".join(f"{each:.2f} s" for each in (seconds, floor, 1.5 * floor + 0.3, fastest))
-    return f"| {count} | {len(graph)} | {times} | {memory / 2**20:.0f} MiB |"
+
+def _row(root: Path, count: int) -> str:
+    ours, empty = root / "ours", root / "empty"
+    for folder in (ours, empty):
+        folder.mkdir()
+    (empty / "SConstruct").write_text("")
+    fill(ours, count)
+    values = itertools.count(1)
+
+    def edited() -> tuple[float, int]:
+        (ours / "k0.cu").write_text(_SOURCE.format(next(values)))
+        return scons(ours)
+
+    (idle, memory), (floor, _) = _typical(lambda: scons(ours), 9), _typical(lambda: scons(empty), 9)
+    edit = _typical(edited, 3)[0]
+    return f"| {count:,} | {idle:.2f} s | {idle / floor:.1f} | {memory / 2**20:.0f} MiB | {edit:.2f} s |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=int, nargs="+")
-    print("| Sources | Nodes | offload | Bare SCons | 1.5 x bare + 0.3 s | Ninja | Our memory |\n|--:|" + "--:|" * 6)
+    print("| Sources | Nothing to do | Over an empty SConstruct | Its memory | One edit |\n|" + "--:|" * 5)
     for count in parser.parse_args().sources:
         with tempfile.TemporaryDirectory() as name:
             print(_row(Path(name), count), flush=True)

@@ -1,101 +1,120 @@
-"""Times clean builds and everyday edits, beside the peers, in one run.
+"""Times clean builds and everyday edits with the default settings, beside the peer, in one run.
 
-./dev python -m benchmarks.rebuilds nvidia [--chart docs/performance.svg]
+./dev python -m benchmarks.rebuilds nvidia [--chart docs/performance.svg]     needs ccache
 ./dev python -m benchmarks.rebuilds amd
-./dev python -m benchmarks.rebuilds nvcc      with nvcc as our compiler too
 """
 
 import argparse
 import shutil
 import statistics
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from benchmarks import chart
-from benchmarks.builds import JOBS, Build, CMakeClang, CMakeNvcc, NinjaHip, Offload
+from benchmarks.builds import ARCHS, JOBS, Build, CMakeNvcc, NinjaHip, Offload
+from offload.model import RUNTIME_DIR
 
 _SOURCES = Path(__file__).with_name("sources")
-_ARCHS = {
-    "nvidia": ["sm_80", "sm_86", "sm_89", "sm_90", "sm_75"],
-    "amd": ["gfx908", "gfx90a", "gfx1030", "gfx1100", "gfx906"],
+_PEERS: dict[str, tuple[str, Callable[[Path], Build]]] = {
+    "nvidia": ("CMake + nvcc", CMakeNvcc),
+    "amd": ("Ninja + clang", NinjaHip),
 }
-_ARCHS["nvcc"] = _ARCHS["nvidia"]
-_PEERS: dict[str, dict[str, Callable[[Path], Build]]] = {
-    "nvidia": {"CMake + nvcc": CMakeNvcc, "CMake + clang": CMakeClang},
-    "nvcc": {"CMake + nvcc": CMakeNvcc},
-    "amd": {"Ninja + clang": NinjaHip},
+CLEAN, LONE, HEADER = "clean build", "clean, one small source and architecture", "the common header edited"
+ARCH, CACHED = "a fifth architecture", "fresh checkout, warm cache"
+# In each, a file, a piece of its text, and what that becomes.
+_EDITS = {
+    "host edit in the heavy file": ("matmul.cu", 'report("matmul")', 'report("product {}")'),
+    "host edit in an ordinary file": ("gelu.cu", "blocks_for(t)", "blocks_for(t) + 1{}"),
+    "kernel edit in the heavy file": ("matmul.cu", "fmaxf(x, 0)", "fmaxf(x, 1{})"),
+    "kernel edit in an ordinary file": ("gelu.cu", "0.044715f", "0.0448{}f"),
 }
-
-CLEAN, PLAIN = "clean build, with `precompile`", "clean build, without"
-ONLY_CLEAN = "clean build"
-COMMENT, SMALL_COMMENT = "comment in the heavy file", "comment in a small file"
-HOST, KERNEL = "host-only edit in the heavy file", "kernel edit in a small file"
-ARCH, CACHED, NOTHING = "add a fifth architecture", "fresh checkout, warm cache", "nothing to do"
+_WITH_THE_LIST_OF_ARCHS = "prefix_sum.cu", "quantise.cu"  # through Thrust and CUB
 
 
 def _fresh(make: Callable[[Path], Build], folder: Path, archs: list[str]) -> Build:
     build = make(shutil.copytree(_SOURCES, folder))
-    build.configure(archs[:4])
+    build.configure(archs)
     return build
 
 
-def _after_edits(build: Build, name: str, old: str, new: str, rounds: int) -> float:
-    original = (_SOURCES / name).read_text()
-    assert old in original
-    seconds = []
+def _edited(build: Build, name: str, old: str, new: str, rounds: int = 1) -> float:
+    """The median, since short times vary more."""
+    text, seconds = (build.folder / name).read_text(), []
+    assert old in text
     for number in range(rounds):
-        (build.folder / name).write_text(original.replace(old, new.format(number)))
+        (build.folder / name).write_text(text.replace(old, new.format(number)))
         seconds.append(build.build())
     return statistics.median(seconds)
 
 
-def _measure(build: Build, archs: list[str], rounds: int, with_comments: bool) -> dict[str, float]:
-    """Each edit is timed `rounds` times, and the median counts: short times vary more."""
-    seconds = {CLEAN: build.build(), NOTHING: statistics.median(build.build() for _ in range(5))}
-    for case, name in ((COMMENT, "matmul.cu"), (SMALL_COMMENT, "gelu.cu")) if with_comments else ():
-        # On a line of its own, so that every line after it moves.
-        seconds[case] = _after_edits(build, name, '#include "common.cuh"', '// {}\n#include "common.cuh"', rounds)
-    seconds[HOST] = _after_edits(build, "matmul.cu", 'report("matmul")', 'report("product {}")', rounds)
-    seconds[KERNEL] = _after_edits(build, "gelu.cu", "0.044715f", "0.0448{}f", rounds)
+def _lone(make: Callable[[Path], Build], folder: Path, arch: str) -> float:
+    """The source that `offload init` writes."""
+    seconds = []
+    for number in range(5):
+        (own := folder / str(number)).mkdir(parents=True)
+        for source in Path(RUNTIME_DIR, "starter").glob("*.cu"):
+            shutil.copy(source, own)
+        (build := make(own)).configure([arch])
+        seconds.append(build.build())
+    return statistics.median(seconds)
+
+
+def _measure(build: Build, archs: list[str], rounds: int, with_header: bool = True) -> dict[str, float]:
+    seconds = {CLEAN: build.build()}
+    seconds |= {case: _edited(build, *edit, rounds) for case, edit in _EDITS.items()}
+    if with_header:
+        seconds[HEADER] = _edited(build, "common.cuh", '": " + LAST_ERROR', '" ends with " + LAST_ERROR')
+    for path in (build.folder / name for name in _WITH_THE_LIST_OF_ARCHS):
+        path.write_text(path.read_text().replace("#ifndef __HIP__", "#if 0"))
+    build.build()
     build.configure(archs)
     return {**seconds, ARCH: build.build()}
 
 
+def _with_warm_cache(make: Callable[..., Build], root: Path, archs: list[str]) -> float:
+    """In the same place, which ccache needs. The cache was filled by a build that is not timed."""
+    for _ in range(2):
+        shutil.rmtree(root / "checkout", ignore_errors=True)
+        seconds = _fresh(partial(make, cache=root / "cache"), root / "checkout", archs).build()
+    return seconds
+
+
+def _cell(seconds: float | None, peers: float) -> str:
+    return f"{seconds:.2f} s ({peers / seconds:.1f}x)" if seconds else ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vendor", choices=list(_ARCHS))
+    parser.add_argument("vendor", choices=list(_PEERS))
     parser.add_argument("--chart", type=Path, help="an SVG to write")
     options = parser.parse_args()
-    archs, with_nvcc = _ARCHS[options.vendor], options.vendor == "nvcc"
-    make_ours = partial(Offload, compiler="nvcc") if with_nvcc else partial(Offload, precompile=["common.cuh"])
+    archs, (peer, make_peer) = ARCHS[options.vendor], _PEERS[options.vendor]
+    if options.vendor == "nvidia" and not shutil.which("ccache"):
+        sys.exit("ccache is not on PATH.\nInstall it, with apt-get install ccache.")
 
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        # Our clean build fills the cache, and that cost counts against it.
-        cached = partial(make_ours, cache=root / "cache")
-        ours = _measure(_fresh(cached, root / "ours", archs), archs, 3, with_nvcc)
-        ours[CACHED] = _fresh(cached, root / "checkout", archs).build()
-        if with_nvcc:  # it has no precompiled headers
-            ours[ONLY_CLEAN] = ours[CLEAN]
-        else:
-            ours[PLAIN] = _fresh(Offload, root / "plain", archs).build()
-        peers = {}
-        for number, (peer, make) in enumerate(_PEERS[options.vendor].items()):
-            seconds = _measure(_fresh(make, root / f"peer{number}", archs), archs, 1, with_nvcc)
-            peers[peer] = seconds | dict.fromkeys((PLAIN, ONLY_CLEAN, CACHED), seconds[CLEAN])
+        theirs = _measure(_fresh(make_peer, root / "peer", archs[:4]), archs, 1)
+        ours = _measure(_fresh(Offload, root / "ours", archs[:4]), archs, 3)
+        columns = {"offload": ours}
+        if options.vendor == "nvidia":
+            with_nvcc = _fresh(partial(Offload, compiler="nvcc"), root / "nvcc", archs[:4])
+            columns["offload with nvcc"] = _measure(with_nvcc, archs, 1, with_header=False)
+            for number, (seconds, make) in enumerate(((theirs, make_peer), (ours, Offload))):
+                seconds[LONE] = _lone(make, root / f"lone{number}", archs[0])
+                seconds[CACHED] = _with_warm_cache(make, root / f"cached{number}", archs[:4])
 
-    first = [ONLY_CLEAN, COMMENT, SMALL_COMMENT] if with_nvcc else [CLEAN, PLAIN]
-    cases = [*first, HOST, KERNEL, ARCH, CACHED, NOTHING]
+    cases = [case for case in (CLEAN, LONE, *_EDITS, HEADER, ARCH, CACHED) if case in ours]
     print(f"{JOBS}, {' '.join(archs[:4])}, then {archs[4]}\n")
-    print(f"| Case | offload | {' | '.join(peers)} |\n|---|--:|{'--:|' * len(peers)}")
+    print(f"| Case | {peer} | {' | '.join(columns)} |\n|---|--:|{'--:|' * len(columns)}")
     for case in cases:
-        cells = (f"{each[case]:.2f} s ({each[case] / ours[case]:.2f}x)" for each in peers.values())
-        print(f"| {case} | {ours[case]:.2f} s | {' | '.join(cells)} |")
+        cells = (_cell(column.get(case), theirs[case]) for column in columns.values())
+        print(f"| {case} | {theirs[case]:.2f} s | {' | '.join(cells)} |")
     if options.chart:
-        peer, theirs = next(iter(peers.items()))
-        rows = [(case.replace("`", ""), ours[case], theirs[case]) for case in cases[:-1]]
+        rows = [(case, ours[case], theirs[case]) for case in cases if case not in (LONE, CACHED)]
         options.chart.write_text(chart.svg(rows, peer))
 
 

@@ -47,6 +47,10 @@ class Dialect(ABC):
     def edit_device_ir(self, ir: str, job: Pass) -> str:
         """Makes the edits that are right for what clang wrote, and for no other IR."""
 
+    def text_behind(self, ir: bytes, preprocessed: str) -> str:
+        """The text, less any that differs within a family of architectures and is known to have no part in this IR."""
+        return preprocessed
+
     def retargeted(self, code: bytes, job: "Reflect") -> bytes | None:
         """What `reflect` made for another architecture of the family, as it would be for this job's."""
         return None

@@ -25,22 +25,22 @@ def copy_front_end(job: Pass, twin: Step, run: Run) -> bool:
     is_alike = other._replace(argv=argv, side=job.side) == job and twin.macro == run.step.macro
     if not is_alike or bool(twin.precompiled) != bool(run.step.precompiled) or any(map(UNFIT_FLAG.match, argv)):
         return False
-    theirs = run.processes.shared.once(twin.outputs[0], partial(_preprocessed, other, run))
-    if not theirs or (ours := _preprocessed(job, run)) != theirs:
-        return False
-    run.processes.shared.put(run.step.outputs[0], ours)
     with suppress(OSError):
-        write_file(run.step.outputs[0], _retargeted(Path(twin.outputs[0]).read_bytes(), other.side, job.side))
-        return True
+        ir = Path(twin.outputs[0]).read_bytes()
+        theirs = run.processes.shared.once(twin.outputs[0], partial(_preprocessed, other, ir, run))
+        if theirs and _preprocessed(job, ir, run) == theirs:
+            run.processes.shared.put(run.step.outputs[0], theirs)
+            write_file(run.step.outputs[0], _retargeted(ir, other.side, job.side))
+            return True
     return False
 
 
-def _preprocessed(job: Pass, run: Run) -> str:
+def _preprocessed(job: Pass, ir: bytes, run: Run) -> str:
     """A digest of the text and of any warning. It is empty if the text is no proof."""
     status, text = preprocessed(
         run, (*job.argv, *run.step.macro_flags, "-Qunused-arguments"), job.source, is_quiet=False
     )
-    return "" if status or _NAMES_A_TARGET.search(text) else hash_text(text)
+    return "" if status or _NAMES_A_TARGET.search(text) else hash_text(dialect_of(run).text_behind(ir, text))
 
 
 def _retargeted(ir: bytes, old: str, new: str) -> bytes:

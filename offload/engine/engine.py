@@ -91,7 +91,10 @@ class Engine:
 
     def forget_searches(self) -> None:
         self.reads.forget()
-        self._shadows = Shadows(self.reads, self._generated)
+        self._shadows = self._new_look()
+
+    def _new_look(self) -> Shadows:
+        return Shadows(self.reads, self._generated, self._shadows)
 
     def close(self) -> None:
         self.executor.close()
@@ -232,7 +235,7 @@ class Engine:
         """And their shadows."""
         if (reads := self._record_reads(step, result, header_reads)) is None:
             return None
-        fresh = Shadows(self.reads, self._generated)
+        fresh = self._new_look()
         shadows = fresh.of(reads, step)
         changed = next(
             filter(watch.has_changed, (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))), ""
@@ -251,7 +254,7 @@ class Engine:
             files.update(zip(group.paths(step.roots), group.files.values(), strict=True))
         if self.why_stale(task) or any(self.hashes.now(path) != digest for path, digest in files.items()):
             return False
-        return (fresh or Shadows(self.reads, self._generated)).of(record.reads, step) == record.shadows
+        return (fresh or self._new_look()).of(record.reads, step) == record.shadows
 
     def _show(self, step: Step, messages: Sequence[str]) -> None:
         for message in messages:

@@ -12,6 +12,7 @@ Entries = dict[str, list[str]]  # name -> the paths that have it
 class Folders:
     def __init__(self, folders: Iterable[str], listing: Callable[[str], Iterable[str]] = looks.names) -> None:
         self._listing = listing
+        self.real_paths: dict[str, str] = {}  # that it has relied on
         self._entries: dict[str, Entries] = {"": self._merged(folders)}
 
     def find(self, name: str) -> list[str]:
@@ -26,7 +27,8 @@ class Folders:
         if relative not in self._entries:
             folders = self.find(relative)
             if relative.endswith(".."):  # many may have one parent
-                folders = list({looks.realpath(each): each for each in folders}.values())
+                self.real_paths.update((each, looks.realpath(each)) for each in folders)
+                folders = list({self.real_paths[each]: each for each in folders}.values())
             self._entries[relative] = self._merged(folders)
         return self._entries[relative]
 

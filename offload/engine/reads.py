@@ -45,13 +45,16 @@ class ReadGroup:
         self.macros: dict[str, tuple[str, str]] = {}  # name -> its value, and a file that names it
         if self.folder == _MACROS:
             self.macros, self.files = self.files, {}
+        self._paths: dict[Roots, list[str]] = {}
         self.searched: list[str] = []
         if self.folder == _SEARCHED:
             self.searched, self.probed = self.probed, []
 
     def paths(self, roots: Roots) -> list[str]:
-        folder = local(self.folder, roots)
-        return [os.path.join(folder, name) for name in self.files]
+        if roots not in self._paths:
+            prefix = os.path.join(local(self.folder, roots), "")
+            self._paths[roots] = [prefix + name for name in self.files]
+        return self._paths[roots]
 
 
 class Reads:

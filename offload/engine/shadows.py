@@ -5,7 +5,7 @@ No depfile shows a new header that hides an old one, or a `__has_include` that f
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from offload import looks
 from offload.engine.folders import Folders
@@ -27,15 +27,47 @@ class Generated:
                 path, name = os.path.split(path)
                 self.by_folder[path].add(name)
 
+    def listing(self, folder: str) -> set[str]:
+        return {*looks.names(folder), *self.by_folder.get(os.path.abspath(folder), ())}
+
+
+class _Search:
+    def __init__(self, folders: Iterable[str], listing: Callable[[str], set[str]]) -> None:
+        self._listing = listing
+        self._listed: dict[str, set[str]] = {}
+        self._found: dict[ReadGroup, set[str]] = {}
+        self.folders = Folders(folders, self._list)
+
+    def _list(self, folder: str) -> set[str]:
+        return self._listed.setdefault(folder, self._listing(folder))
+
+    def still_holds(self) -> bool:
+        is_listed_alike = all(self._listing(folder) == names for folder, names in self._listed.copy().items())
+        return is_listed_alike and all(looks.realpath(a) == b for a, b in self.folders.real_paths.copy().items())
+
+    def finds(self, group: ReadGroup) -> set[str]:
+        """By any name that may have been written for the group's files, if that finds more than the file itself."""
+        if group not in self._found:
+            parts = [part for part in group.folder.split("/") if part]
+            paths = {path for name in group.probed for path in self.folders.find(name)}
+            for start in range(len(parts) + 1):
+                entries = self.folders.below("/".join(parts[start:]))
+                for name in entries.keys() & group.files.keys() if entries else ():
+                    paths.update(entries[name] if entries[name] != [f"{group.folder}/{name}"] else ())
+            self._found[group] = paths
+        return self._found[group]
+
 
 class Shadows:
     """It looks at each folder once."""
 
-    def __init__(self, reads: Reads, generated: Generated) -> None:
+    def __init__(self, reads: Reads, generated: Generated, earlier: "Shadows | None" = None) -> None:
+        """What `earlier` worked out about the system's folders is used again, if a new look finds them the same."""
         self._reads, self._generated = reads, generated
         self._listings: dict[str, set[str]] = {}
-        self._searches: dict[tuple[str, ...], Folders] = {}
-        self._names: dict[tuple[Folders, ReadGroup], list[str]] = {}
+        self._searches: dict[tuple[str, ...], _Search] = {}
+        self._of_the_system: dict[tuple[str, ...], _Search] = earlier._of_the_system if earlier else {}
+        self._are_there: dict[str, bool] = {}
         self._found: dict[tuple[str, tuple[str, ...], str, Roots], frozenset[str]] = {}
 
     def of(self, reads: str, step: Step) -> str:
@@ -48,7 +80,7 @@ class Shadows:
         if key not in self._found:
             self._found[key] = self._unread(reads, step, beside)
         if not search.is_for_headers:
-            named = [path for name in search.names for path in self._search(search.folders).find(name)]
+            named = [path for name in search.names for path in self._search(search.folders).folders.find(name)]
         else:  # gcc would even take this for the source
             is_listed = f"{os.path.basename(search.source)}.gch" in self._listing(beside)
             named = [f"{search.source}.gch"] if is_listed else []
@@ -68,44 +100,39 @@ class Shadows:
             near.update(group.folder for group in groups if not group.folder.startswith(_INSTALLED))
         # Apart, since most sources have the system's folders in common, and those of a target its own.
         systems = {each for each in folders if os.path.isabs(each)}
-        paths: set[str] = set()
-        for search in map(self._search, (systems, folders - systems, near - folders)):
-            names = {name for group in groups for name in self._names_in(search, group)}
-            paths.update(path for name in names for path in search.find(name))
+        searches = self._system_search(systems), self._search(folders - systems), self._search(near - folders)
+        paths = {path for search in searches for group in groups for path in search.finds(group)}
         read = self._reads.paths(reads, step.roots)
         unread = set(self._files(paths.difference(read)))
         if unread:
-            unread.difference_update(map(os.path.normpath, read))
+            unread.difference_update(os.path.normpath(path) for path in read if "./" in path or "//" in path)
+            unread.difference_update(read)
         return frozenset(portable(path, step.roots) if path[0] == "/" else path for path in unread)
 
     def _files(self, paths: Iterable[str]) -> Iterable[str]:
         for path in paths:
-            is_there = looks.exists(path) if path.endswith(".gch") else looks.isfile(path)
-            if is_there or os.path.abspath(path) in self._generated.files:
+            if path not in self._are_there:
+                is_there = looks.exists(path) if path.endswith(".gch") else looks.isfile(path)
+                self._are_there[path] = is_there or os.path.abspath(path) in self._generated.files
+            if self._are_there[path]:
                 yield os.path.normpath(path)
 
-    def _names_in(self, search: Folders, group: ReadGroup) -> list[str]:
-        """Of all that may have been written for the group's files, those that find more than the file itself."""
-        if (search, group) not in self._names:
-            parts = [part for part in group.folder.split("/") if part]
-            names = [name for name in group.probed if search.find(name)]
-            for below in ("/".join(parts[start:]) for start in range(len(parts) + 1)):
-                entries = search.below(below)
-                names += [
-                    os.path.join(below, name)
-                    for name in (group.files if entries else ())
-                    if name in entries and entries[name] != [f"{group.folder}/{name}"]
-                ]
-            self._names[search, group] = names
-        return self._names[search, group]
-
-    def _search(self, folders: Iterable[str]) -> Folders:
+    def _system_search(self, folders: Iterable[str]) -> _Search:
         key = tuple(sorted(folders))
         if key not in self._searches:
-            self._searches[key] = Folders(key, self._listing)
+            search = self._of_the_system.get(key)
+            if not search or not search.still_holds():
+                search = self._of_the_system[key] = _Search(key, self._generated.listing)
+            self._searches[key] = search
+        return self._searches[key]
+
+    def _search(self, folders: Iterable[str]) -> _Search:
+        key = tuple(sorted(folders))
+        if key not in self._searches:
+            self._searches[key] = _Search(key, self._listing)
         return self._searches[key]
 
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:
-            self._listings[folder] = {*looks.names(folder), *self._generated.by_folder.get(os.path.abspath(folder), ())}
+            self._listings[folder] = self._generated.listing(folder)
         return self._listings[folder]

@@ -9,7 +9,7 @@ from offload.engine.ledger import BuildRecord
 from offload.model import Step
 
 # To prove that a front end would give the same costs up to two runs of the preprocessor.
-_WORTH_A_PROOF_SECONDS = 0.9
+_WORTH_A_PROOF_SECONDS = 1.2
 
 
 class Twins:

@@ -34,6 +34,7 @@ class Facts(NamedTuple):
     refusal: str
     messages: list[str]
     reads: list[str]
+    real_paths: list[str]  # of those that are not the toolchain's
     missed: list[tuple[str, str]]
     words: str
     macros: str
@@ -46,7 +47,7 @@ class Facts(NamedTuple):
             self.refusal
             or any(f" {name} " in self.words for name in prefix.moved_names)
             or any(f" {word} " in self.macros for word in prefix.moved_words - _KEYWORDS)
-            or not cut.isdisjoint(os.path.realpath(path) for path in self.reads if not _is_a_tools(path, ()))
+            or not cut.isdisjoint(self.real_paths)
         )
 
 
@@ -94,7 +95,8 @@ class Preamble(NamedTuple):
         tools = tuple(f"{folder}/" for folder, _ in run.step.roots)
         code = "".join(_of_others(text, tools))
         paths = [path for path in run.reads if os.path.isfile(path) and not path.endswith(".pch")]
-        texts = (Path(path).read_bytes() for path in paths if not _is_a_tools(path, tools))
+        others = [path for path in paths if not _is_a_tools(path, tools)]
+        texts = (Path(path).read_bytes() for path in others)
         refusal = "it can't be preprocessed" if status else hazards.in_files(texts, code.encode())
         if reading != first_reading and run.messages:
             refusal = "each source must choose how it is read"
@@ -110,6 +112,7 @@ class Preamble(NamedTuple):
             refusal or self._hazard_in(code, job, run),
             list(run.messages),
             paths,
+            list(map(os.path.realpath, others)),
             list(run.missed),
             words=f" {' '.join(sorted(every_word.union(given, flagged, re.findall('[A-Za-z0-9_]+', code))))} ",
             macros=f" {' '.join(sorted({*map(bytes.decode, defined), *flagged}))} ",

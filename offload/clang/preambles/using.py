@@ -74,20 +74,18 @@ def _without(prefix: Prefix, texts: leading.Texts) -> dict[str, str]:
 
 
 def _stands_alone(prefix: Prefix, texts: leading.Texts, job: Pass, run: Run, output: str) -> bool:
-    """A header that lacks an #include must not build only because its prototypes have moved."""
+    """A header that lacks an #include must not build only because its prototypes have moved. One pass checks that."""
     if not prefix.moved_words or not prefix.own_include:
         return True
     start = texts[job.source][: prefix.own_include.end]
-
-    def check() -> bool:
-        base = run.step.precompiled
-        header = ("-Xclang", "-include-pch", "-Xclang", base.outputs[0]) if base else ()
-        with MendedFiles(given={job.source: start}).shown(output) as overlay:
-            argv = (*job.argv, *run.step.macro_flags, *header, *overlay, "-fsyntax-only", "-w", job.source)
-            return not run.processes.run((*argv, "-o", os.devnull), run.environ)[0]
-
-    key = "stands alone", run.step.subject._replace(arch=""), start, texts[prefix.own_header]
-    return run.processes.shared.once(key, check)
+    if run.processes.shared.get(key := ("stands alone", run.step.subject._replace(arch=""))):
+        return True
+    run.processes.shared.put(key, True)
+    base = run.step.precompiled
+    header = ("-Xclang", "-include-pch", "-Xclang", base.outputs[0]) if base else ()
+    with MendedFiles(given={job.source: start}).shown(output) as overlay:
+        argv = (*job.argv, *run.step.macro_flags, *header, *overlay, "-fsyntax-only", "-w", job.source)
+        return not run.processes.run((*argv, "-o", os.devnull), run.environ)[0]
 
 
 def _as_without(message: str, prefix: Prefix, texts: leading.Texts) -> str:
