@@ -25,6 +25,7 @@ from offload.engine.ledger import BuildRecord, Ledger
 from offload.engine.reads import Reads, local, portable
 from offload.engine.running import write_file
 from offload.engine.shadows import Generated, Shadows
+from offload.engine.snapshot import Changes
 from offload.engine.trials import Trials
 from offload.model import AlternativeFor, Step
 
@@ -70,6 +71,7 @@ class Engine:
         self.reads = Reads(self.hashes, ledger.group)
         self.expect(())
         self.saw_an_edit = False  # to an input, since another Step was judged by it
+        self._changed: set[str] | None = None
         self._trials = Trials(executor, console)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -83,6 +85,7 @@ class Engine:
 
     def forget(self) -> None:
         """Files may have changed since they were last looked at."""
+        self._changed = None
         self.hashes.forget()
         self.forget_searches()
         self._headers.clear()
@@ -144,6 +147,20 @@ class Engine:
             missing = MISSING in map(self.hashes.__getitem__, step.outputs)
             return "its output is missing" if missing else "something else changed its output"
         return None
+
+    def rely_on(self, changes: Changes) -> None:
+        """The Steps are those of that build, unless our own code has changed."""
+        is_ours = any(path.startswith(str(_PACKAGE)) for path in changes.files)
+        if changes.generation == self.ledger.generation and not is_ours:
+            self._changed = changes.files
+            self.hashes.take_looks(changes.hashes)
+
+    def is_untouched(self, step: Step) -> bool:
+        """A quick way to find that a Step is current. It says nothing where the answer is no."""
+        if self._changed is None or self._generated.files or not self._changed.isdisjoint(step.inputs + step.outputs):
+            return False
+        record = self.ledger.records.get(step.outputs[0])
+        return bool(record and not (record.reads and self.reads.first_change(record.reads, step.roots)))
 
     def why_reads_differ(self, step: Step) -> str | None:
         record = self.ledger.records[step.outputs[0]]

@@ -40,6 +40,10 @@ class FileHashes:
         self._seen[path] = digest
         return digest
 
+    def take_looks(self, other: "FileHashes") -> None:
+        self._seen = other._seen | self._seen
+        self.learnt.update(other.learnt)
+
     def first_looks(self) -> dict[str, tuple[str, str]]:
         """As a later build would remember them. A file whose `stat` can't vouch for it has no stamp."""
         known = {**self._remembered, **self.learnt}

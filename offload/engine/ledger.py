@@ -7,6 +7,7 @@ import os
 import sqlite3
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,6 +85,10 @@ class Ledger:
         database.executescript(
             "PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=OFF; PRAGMA journal_mode=WAL;" + _TABLES
         )
+        # Counts the builds that may have written to it. A new one starts from the time, so as to repeat no count.
+        self.generation: int = database.execute("PRAGMA user_version").fetchone()[0] or int(time.time()) % 2**30
+        if self._writable:
+            database.execute(f"PRAGMA user_version = {self.generation + 1}")
         self.records = {
             os.fsdecode(row[0]): BuildRecord._make(row[1:]) for row in database.execute("SELECT * FROM steps")
         }

@@ -17,10 +17,24 @@ class Snapshot(NamedTuple):
     products: Mapping[str, Sequence[str]]  # by target
     answers: Sequence[Any]  # see `looks`
     files: Mapping[str, tuple[str, str]]  # see `FileHashes`
+    generation: int  # of the ledger
 
-    def holds(self) -> bool:
+    def changes(self) -> "Changes | None":
+        """None if the plan, or what a search finds, may differ."""
+        if not looks.still_hold(self.answers):
+            return None
         hashes = FileHashes(self.files)
-        return looks.still_hold(self.answers) and all(hashes[path] == known[1] for path, known in self.files.items())
+        return Changes(
+            {path for path, known in self.files.items() if hashes[path] != known[1]}, hashes, self.generation
+        )
+
+
+class Changes(NamedTuple):
+    """Since a build after which every Step was current."""
+
+    files: set[str]
+    hashes: FileHashes
+    generation: int
 
 
 def path_of(build_dir: str, name: str) -> str:

@@ -129,7 +129,7 @@ class Graph:
             if step.search:
                 (self.unsure if step.outputs[0] in self._engine.ledger.records else self.stale).append(step)
             return True
-        if is_stale := bool(self._engine.why_stale(self.task(step))):
+        if is_stale := not self._engine.is_untouched(step) and bool(self._engine.why_stale(self.task(step))):
             self.stale.append(step)
         return is_stale
 

@@ -93,13 +93,17 @@ class _Config:
         if not (_is_ruled_out or needs_a_plan or _others_nodes(self._top)):
             self._identify()
         known = snapshot.load(self._path, self._key) if self._key else None
-        if known and self._holds(known):
+        with chdir(self._top.get_abspath()):  # an SConscript runs in its own folder
+            changes = known.changes() if known else None
+        if known and changes and not changes.files:
             self.is_waiting = True
             for name in (*known.products, "package", "install"):
                 aliases.when_named(name, partial(self._named, name, known))
             internals.before_building(partial(self._confirm, known))
         else:
             self._plan()
+            if changes:
+                internals.before_building(partial(self._rely_on, changes))
             if self._key:
                 internals.after_success(self._remember)
 
@@ -126,10 +130,11 @@ class _Config:
         profile = SCons.Script.GetOption("offload_profile") or self._call.profile
         return snapshot.path_of(self._build_dir, hash_text(str(profile))[:8])
 
-    def _holds(self, known: snapshot.Snapshot) -> bool:
-        """Its paths start at the top, and an SConscript runs in its own folder."""
-        with chdir(self._top.get_abspath()):
-            return known.holds()
+    def _rely_on(self, changes: snapshot.Changes) -> None:
+        from offload.scons.targets import registry
+
+        if (build := registry(self._top).build) and not _is_ruled_out:
+            build.engine.rely_on(changes)
 
     def _plan(self) -> None:
         with looks.recorded_in(self._answers):
@@ -171,4 +176,9 @@ class _Config:
                 return
         products = {name: list(map(build.files.path_of, target)) for name, target in self._targets.items()}
         files = build.engine.hashes.first_looks()
-        snapshot.save(self._path, snapshot.Snapshot(self._key, products, list(self._answers.items()), files))
+        snapshot.save(
+            self._path,
+            snapshot.Snapshot(
+                self._key, products, list(self._answers.items()), files, build.engine.ledger.generation + 1
+            ),
+        )
