@@ -4,14 +4,16 @@ import json
 import os
 import sys
 import textwrap
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from offload.engine import pruning
 from offload.gpus.registry import VENDOR_NAMES
 from offload.gpus.rules import Arch
-from offload.model import OffloadError
+from offload.model import OffloadError, faults_of
 from offload.release.command import inspect
 from offload.toolchain.probes import installed
 from offload.vendors.cuda.install import CUDA_LIBRARIES, VERSIONS, default_cuda, install_cuda, make_default_cuda
@@ -156,6 +158,39 @@ def install(cuda: str | None, libraries: tuple[str, ...]) -> None:
     click.echo(f"clang, lld, CUDA {cuda} and AMD's device libraries are in {Path(installed(''))}.")
     if not _has(Finder({}, os.getcwd()), HIP):
         click.echo(f"To build for AMD, also install HIP's headers from a system package: {HIP_PACKAGES}.")
+
+
+@main.group()
+def cache() -> None:
+    """Looks after the results in a folder that an SConstruct gives to CacheDir."""
+
+
+_CACHE_DIR = click.argument("folder", type=click.Path(exists=True, file_okay=False))
+
+
+@cache.command()
+@_CACHE_DIR
+def stats(folder: str) -> None:
+    """Shows how much offload has stored in FOLDER, and when it was used."""
+    files = list(pruning.stored_in(folder))
+    size = pruning.spelt(sum(each.size for each in files))
+    click.echo(f"{sum(each.is_result for each in files):,} results in {size}.")
+    if files:
+        first, last = (time.strftime("%Y-%m-%d %H:%M", time.localtime(pick(files).used)) for pick in (min, max))
+        click.echo(f"They were last used between {first} and {last}.")
+
+
+@cache.command()
+@_CACHE_DIR
+@click.option("--max-size", required=True, metavar="SIZE", help="What may be left, such as 500M or 10G.")
+def prune(folder: str, max_size: str) -> None:
+    """Removes the results that were used longest ago. Builds may run meanwhile."""
+    with faults_of("--max-size"):
+        most = pruning.bytes_in(max_size)
+    freed, left = pruning.prune(folder, most)
+    click.echo(f"Removed {pruning.spelt(freed)}, and left {pruning.spelt(left)}.")
+    if left > most:
+        click.echo("The rest is being written, or you may not remove it.", err=True)
 
 
 @main.command()

@@ -11,6 +11,7 @@ RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime"
 KINDS = ("program", "static", "shared", "fatbin", "kernels")
 DEFAULT_BUILD_DIR = "build"
 PREAMBLES_DIR = ".work/.preambles"
+_SIDE_FILES = (".dwo", ".gcno", ".su", ".ci", ".opt.yaml")
 T = TypeVar("T")
 
 
@@ -124,7 +125,8 @@ class Step(NamedTuple):
     roots: tuple[tuple[str, str], ...] = ()
     precompiled: "Step | None" = None  # run only when this step must
     family: str = ""  # of architectures for which the stage makes the same code, where it is given the same
-    # These two save time, and change no result. They are chosen as the Step is about to run.
+    # These three change no result. They are filled in as the Step is about to run.
+    memory: int = 0  # in bytes, as it took last time
     preamble: "Step | None" = None
     twin: "Step | None" = None  # the same work for an earlier architecture of the family, which is done
     after: tuple[str, ...] = ()  # built with this step, and no part of its result
@@ -140,6 +142,12 @@ class Step(NamedTuple):
     @property
     def label(self) -> str:
         return str(self.subject)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """All that it may leave behind. Some flags make a compiler write a second file, named after its output."""
+        stem, is_ours = os.path.splitext(self.outputs[0])[0], "/.work/" in self.outputs[0]
+        return *self.outputs, *self.scratch, *(stem + suffix for suffix in _SIDE_FILES if is_ours)
 
     @property
     def macro_flags(self) -> Argv:

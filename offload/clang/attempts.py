@@ -38,6 +38,10 @@ class Dialect(ABC):
     """A vendor's `dialect.DIALECT`: how it reads GPU sources."""
 
     takes_ptx: ClassVar[bool] = False  # in inline assembly
+    # Headers that every source has had already, however it is read.
+    in_prelude: ClassVar[frozenset[str]] = frozenset(
+        {"assert.h", "cmath", "cstdlib", "limits.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "time.h"}
+    )
 
     def read(self, attempts: "Attempts", job: Pass, run: Run, output: str) -> None:
         """Compiles the source, in as many ways as it takes. Raises ToolFailed."""

@@ -14,7 +14,7 @@ from offload.engine.running import Run, write_file
 from offload.model import OffloadError, Step
 from offload.stages.header_search import preprocessed
 
-_NAMES_A_TARGET = re.compile(r'target(?:__)?\s*\(\s*"')
+_NAMES_A_TARGET = re.compile(r'target(?:__)?\s*\(\s*"[^"]*sm_')
 
 
 def copy_front_end(job: Pass, twin: Step, run: Run) -> bool:

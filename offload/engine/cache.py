@@ -36,7 +36,9 @@ class CacheEntry(NamedTuple):
 
 class SharedCache:
     def __init__(self, cache_dir: str) -> None:
-        self._root = Path(cache_dir, _FOLDER)
+        self.folder, self._root = cache_dir, Path(cache_dir, _FOLDER)
+        self.has_grown = False
+        self._noted: set[str] = set()
 
     def _path(self, kind: str, digest: str) -> Path:
         return self._root / kind / digest[:2] / digest
@@ -54,6 +56,14 @@ class SharedCache:
         if entry.signature != path.parent.name:
             raise self._discard(path)
         return entry
+
+    def note_use(self, path: Path, entry: CacheEntry) -> None:
+        """Pruning goes by modification times."""
+        pieces = {*entry.reads.split(), *(digest for digest, _ in entry.outputs)} - self._noted
+        self._noted |= pieces
+        for each in (path, *(self._path("pieces", digest) for digest in pieces)):
+            with contextlib.suppress(OSError):
+                os.utime(each)
 
     def piece(self, digest: str) -> bytes:
         return self._load(self._path("pieces", digest))
@@ -84,13 +94,16 @@ class SharedCache:
     def _store(self, path: Path, data: bytes) -> str:
         with contextlib.suppress(OSError, Corrupt):
             if self._load(path) == data:
+                os.utime(path)
                 return path.name
-        path.parent.mkdir(parents=True, exist_ok=True)
+        self.has_grown = True
         # Other machines may write here too, so a process id would not be unique.
         temporary = path.with_name(f"{path.name}~{uuid.uuid4().hex}")
         try:
-            temporary.write_bytes(zstandard.ZstdCompressor(level=1).compress(data))
-            temporary.replace(path)
+            with contextlib.suppress(FileNotFoundError):  # its folder was pruned just then
+                path.parent.mkdir(parents=True, exist_ok=True)
+                temporary.write_bytes(zstandard.ZstdCompressor(level=1).compress(data))
+                temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
         return path.name

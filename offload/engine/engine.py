@@ -211,6 +211,8 @@ class Engine:
             raise
         if task.choose_preamble and header_reads is not None:
             step = step._replace(preamble=task.choose_preamble(task))
+        if step.outputs[0] in self.ledger.records:
+            step = step._replace(memory=self.ledger.recipe(step.outputs[0]).get("memory", 0))
         self.console.announce(step)
         if task.twin and not self.why_stale(Task(task.twin, task.environ)):
             step = step._replace(twin=task.twin)
@@ -236,6 +238,7 @@ class Engine:
             reads, shadows = found
         else:
             return None
+        recipe["memory"] = step.memory if result.is_copied else result.memory
         outcome = Outcome(signature, recipe, reads, shadows, seconds)
         self.push(task, outcome, result.messages)
         return outcome
@@ -302,6 +305,10 @@ class Engine:
             raise result
         return result
 
+    @property
+    def used_headers(self) -> Iterable[str]:
+        return self._headers.keys()
+
     def commit(self, task: Task, outcome: Outcome | None) -> bool:
         """Called once the user's own actions on the node have run too."""
         outputs = " ".join(self.hashes.refresh(path, ours=True) for path in task.step.outputs)
@@ -309,7 +316,7 @@ class Engine:
             outcome = Outcome("", {}, "", "", 0)
         record = BuildRecord(outcome.signature, outputs, outcome.reads, outcome.shadows, outcome.seconds)
         groups = {identifier: group.text for identifier, group in self.reads.groups(outcome.reads).items()}
-        self.ledger.save(task.step.outputs[0], record, outcome.recipe, groups)
+        self.ledger.save(task.step.outputs[0], record, {**outcome.recipe, "files": task.step.files}, groups)
         return bool(outcome.signature)
 
     def _retrieve(self, task: Task, signature: str) -> "CacheEntry | None":
@@ -334,6 +341,8 @@ class Engine:
             else:
                 for path, (data, executable) in zip(step.outputs, pieces, strict=True):
                     write_file(path, data, 0o777 if executable else 0o666)
+                if task.may_push:
+                    cache.note_use(candidate, entry)
                 self.console.announce(step, cached=True)
                 self._show(step, entry.messages)
                 return entry

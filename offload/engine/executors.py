@@ -2,14 +2,18 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
+from offload.engine.memory import Memory
 from offload.engine.processes import Processes
 from offload.engine.running import Run, ToolFailed
 from offload.model import OffloadError, Step, Witness, unique
 
 Witnesses = Callable[[], Iterable[Witness]]
+# By SIGKILL, in our words, and in those of gcc's and clang's drivers.
+_KILLED = re.compile(r"was killed \(Killed\)|Killed signal terminated program|unable to execute command: Killed")
 
 
 class Failure(NamedTuple):
@@ -18,7 +22,7 @@ class Failure(NamedTuple):
 
 
 class Result(NamedTuple):
-    """Plain data, like the Step. See `Run` for all but the last."""
+    """Plain data, like the Step. See `Run` for all but the last two."""
 
     messages: tuple[str, ...]
     reads: tuple[str, ...]
@@ -26,6 +30,7 @@ class Result(NamedTuple):
     searched: tuple[str, ...]
     unknown: tuple[str, ...]
     is_copied: bool
+    memory: int  # the peak, in bytes, or 0 if it was too small to see
     failure: Failure | None
 
 
@@ -49,11 +54,21 @@ class LocalExecutor(Processes):
     def __init__(self, echo: Callable[[str], None] = lambda command: None, colour: bool = False) -> None:
         super().__init__()
         self._echo, self._colour = echo, colour
+        self._memory = Memory()
 
     def forget(self) -> None:
         self.shared.forget()
 
     def execute(self, step: Step, environ: Mapping[str, str], witnesses: Witnesses = tuple) -> Result:
+        with self._memory.room_for(step):
+            result = self._execute(step, environ, witnesses)
+        if result.failure and not self.interrupted and _KILLED.search("\n".join((*result.failure, *result.messages))):
+            self._echo(f"# {step.label} was killed, perhaps for lack of memory. It runs again, with nothing beside it.")
+            with self._memory.room_for(step, alone=True):
+                result = self._execute(step, environ, witnesses)
+        return result
+
+    def _execute(self, step: Step, environ: Mapping[str, str], witnesses: Witnesses) -> Result:
         run, failure = Run(step, self, environ, self._echo, self._colour, witnesses), None
         try:
             os.makedirs(os.path.dirname(step.outputs[0]), exist_ok=True)
@@ -61,7 +76,10 @@ class LocalExecutor(Processes):
         except FAULTS as error:
             failure = failure_of(error, step)
         looked = unique(run.reads), unique(run.missed), unique(run.searched), unique(run.unknown)
-        return Result(tuple(run.messages), *looked, run.is_copied, failure)
+        if run.is_copied and step.twin:
+            self._echo(f"# {step.outputs[0]} is a copy of {step.twin.outputs[0]}, but for the architecture's name.")
+        self._memory.learn(step, peak := self.take_peak())
+        return Result(tuple(run.messages), *looked, run.is_copied, peak, failure)
 
 
 # What a user can cause. Anything else is a fault of ours.

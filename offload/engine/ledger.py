@@ -8,7 +8,7 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS steps (output BLOB PRIMARY KEY, signature, outputs, r
 CREATE TABLE IF NOT EXISTS recipes (output BLOB PRIMARY KEY, recipe);
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp, hash);
 CREATE TABLE IF NOT EXISTS reads (id TEXT PRIMARY KEY, files);
+CREATE TABLE IF NOT EXISTS unused (output BLOB PRIMARY KEY, since);
 """
 _SPARE_GROUPS = 2000
 
@@ -116,6 +117,25 @@ class Ledger:
             database.execute("REPLACE INTO recipes VALUES (?, ?)", (key, json.dumps(recipe)))
             database.execute("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?)", (key, *record))
         self.records[output] = record
+        self._wrote = True
+
+    def unused_since(self, unused: Iterable[str], in_use: Container[str], now: float) -> list[tuple[str, float]]:
+        """Notes which outputs are which. Returns when each unused one was first noted, latest first."""
+        with self._mutex, self._reporting(), self._database as database:
+            known = {os.fsdecode(output): since for output, since in database.execute("SELECT * FROM unused")}
+            times = {output: known.get(output, now) for output in unused}
+            back = ((os.fsencode(output),) for output in known if output in in_use)
+            database.executemany("DELETE FROM unused WHERE output = ?", back)
+            new = ((os.fsencode(output), now) for output in times.keys() - known.keys())
+            database.executemany("INSERT INTO unused VALUES (?, ?)", new)
+        return sorted(times.items(), key=lambda each: -each[1])
+
+    def remove(self, output: str, files: Iterable[str]) -> None:
+        with self._mutex, self._reporting(), self._database as database:
+            for table in ("steps", "recipes", "unused"):
+                database.execute(f"DELETE FROM {table} WHERE output = ?", (os.fsencode(output),))
+            database.executemany("DELETE FROM files WHERE path = ?", ((os.fsencode(path),) for path in files))
+        del self.records[output]
         self._wrote = True
 
     def close(self, new_hashes: Iterable[tuple[str, tuple[str, str]]], in_good_order: bool) -> None:

@@ -5,6 +5,7 @@ llvmlite holds one lock, keeps its options globally and aborts on a fatal error,
 
 import os
 import pickle
+import resource
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple, TypeVar
 
+from offload.engine.memory import peak_of
 from offload.engine.sharing import Shared
 from offload.model import Argv, OffloadError
 
@@ -96,6 +98,7 @@ class Processes:
         self._running: set[subprocess.Popen[bytes]] = set()
         self._warm = False
         self._answers: dict[tuple[object, ...], str] = {}
+        self._thread = threading.local()
         self.shared = Shared()
         self.interrupted = False
 
@@ -119,8 +122,24 @@ class Processes:
                 argv, stdin=subprocess.DEVNULL, stdout=log, stderr=errors, env=environ, cwd=folder or None
             )
             with self._watched(process):
-                status = process.wait()
+                status = self._wait(process)
             return status, _drain(log)
+
+    def _wait(self, process: "subprocess.Popen[bytes]") -> int:
+        with suppress(ChildProcessError):  # an interrupt has waited for it
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            # A child starts with its parent's peak, so a smaller one can't be seen.
+            if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+                self._note_peak(usage.ru_maxrss * 1024)
+        return process.wait()
+
+    def _note_peak(self, size: int) -> None:
+        self._thread.peak = max(size, self.take_peak())
+
+    def take_peak(self) -> int:
+        """The most memory, in bytes, of any process that this thread has used since it last asked."""
+        return int(vars(self._thread).pop("peak", 0))
 
     def ask(self, argv: Argv, environ: Mapping[str, str], given: Argv) -> str:
         """What a tool prints about itself, in English. It is asked again only if `given` differs too."""
@@ -150,6 +169,7 @@ class Processes:
             worker.close()
             raise WorkerDied(label, status, printed) from None
         printed = _drain(worker.log)
+        self._note_peak(peak_of(worker.process.pid))
         with self._lock:
             self._idle.append(worker)
         if isinstance(result, OffloadError):

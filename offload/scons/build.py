@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import SCons.Action
 import SCons.Errors
@@ -16,6 +16,7 @@ import SCons.Node.Alias
 import SCons.Node.FS
 import SCons.Script
 
+from offload.engine import pruning, unused
 from offload.engine.console import Console
 from offload.engine.databases import Databases
 from offload.engine.engine import Engine, Task
@@ -23,13 +24,16 @@ from offload.engine.executors import LocalExecutor, Witnesses
 from offload.engine.hashes import hash_of
 from offload.engine.ledger import Ledger
 from offload.engine.running import remove_temporaries
-from offload.model import AlternativeFor, Step, Subject
+from offload.model import AlternativeFor, OffloadError, Step, Subject, faults_of
 from offload.scons import internals
 from offload.scons.files import ProjectFiles
 from offload.scons.graph import Graph
 from offload.scons.internals import Node, user_errors
 from offload.scons.nodes import StepNode, make_step_node
 from offload.scons.twins import Twins
+
+if TYPE_CHECKING:
+    from offload.engine.cache import SharedCache
 
 
 class Build:
@@ -41,6 +45,9 @@ class Build:
         console = Console(bool(option("silent")), bool(option("offload_verbose")), trace)
         console.has_bar &= writes
         self.files = files
+        self._caches: dict[str, SharedCache] = {}
+        with faults_of("--offload-cache-size"):
+            self._cache_size = None if (size := option("offload_cache_size")) is None else pruning.bytes_in(size)
         ledger = Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes)
         self.engine = Engine(ledger, console, LocalExecutor(console.command, console.colour))
         self.graph = Graph(files, self.engine, witnesses, partial(make_step_node, build=self))
@@ -57,10 +64,25 @@ class Build:
         self._choosing = threading.Lock()
         self.build_dirs: set[str] = set()
         internals.before_building(lambda: self.graph.declare_named(self.build_dirs, SCons.Script.BUILD_TARGETS))
+        internals.after_success(self._tidy)
         atexit.register(self._close)
         self._stop_children_on_signals()
 
+    def _in_use(self) -> set[str]:
+        headers = {each.step.precompiled.outputs[0] for each in self.graph.steps.values() if each.step.precompiled}
+        return {*self.graph.steps, *headers, *self.engine.used_headers}
+
+    def _tidy(self) -> None:
+        if self._writes:
+            with suppress(OffloadError):  # the build is whole without it
+                unused.remove_old(self.engine.ledger, self._in_use())
+
     def _close(self) -> None:
+        if self._cleans:
+            unused.remove_all(self.engine.ledger, self._in_use())
+        for cache in self._caches.values():
+            if cache.has_grown and self._cache_size is not None:
+                pruning.prune(cache.folder, self._cache_size)
         # Only now, since the tools of a killed build may have gone on writing beside this one.
         if self.engine.ledger.follows_a_kill or self.engine.executor.interrupted or self._cleans:
             for folder in self.build_dirs:
@@ -107,7 +129,8 @@ class Build:
         if with_cache and not node.nocache and (cache := node.env.get_CacheDir()).is_enabled():
             from offload.engine.cache import SharedCache
 
-            task = task._replace(cache=SharedCache(cache.path), may_push=not cache.is_readonly())
+            shared = self._caches.setdefault(cache.path, SharedCache(cache.path))
+            task = task._replace(cache=shared, may_push=not cache.is_readonly())
         return task
 
     def _choose_preamble(self, task: Task) -> Step | None:

@@ -4,8 +4,6 @@ SCons schedules it like any other, but asks the engine whether it is current: SC
 depfiles, trust old modification times, and are lost when a build is killed.
 """
 
-import os
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import SCons.Action
@@ -17,6 +15,7 @@ import SCons.Node.FS
 
 from offload.engine.console import line_of
 from offload.engine.engine import Failed
+from offload.engine.unused import remove_files
 from offload.model import OffloadError, Step
 from offload.scons.internals import Node
 
@@ -127,9 +126,7 @@ class StepNode(SCons.Node.FS.File):  # type: ignore[misc]
 
     def remove(self) -> bool:
         step: Step = self.attributes.step
-        for path in (*step.outputs[1:], *step.scratch, *(step.precompiled.outputs if step.precompiled else ())):
-            with suppress(FileNotFoundError):
-                os.unlink(path)
+        remove_files((*step.files[1:], *(step.precompiled.files if step.precompiled else ())))
         return bool(super().remove())
 
 

@@ -61,6 +61,7 @@ def _add_options() -> None:
     add("--offload-compiler", metavar="NAME", help="Compile GPU sources for NVIDIA with clang or with nvcc.")
     add("--offload-profile", metavar="NAME", help="Build with this profile: release, debug, or one of the config's.")
     add("--offload-prefix", metavar="DIR", help="Where `scons install` lays out the package.")
+    add("--offload-cache-size", metavar="SIZE", help="After adding to the CacheDir, prune it to a size such as 10G.")
     add("--offload-verbose", action="store_true", help="Show each command.")
     add("--offload-trace", metavar="FILE", help="Write a timeline that Perfetto opens.")
 

@@ -23,10 +23,10 @@ _BUILT_IN = (
 
 def note_library_search(run: Run, argv: Argv, listed: Iterable[str]) -> None:
     """`listed` has what the linker says that it read."""
-    words = tuple(words_of(argv))
+    words, inputs = tuple(words_of(argv)), set(run.step.inputs)
     # It has no use for the objects, and without them links share the answer.
-    question = tuple(word for word in argv if word not in run.step.inputs or word[:1] == "@")
-    listing = run.processes.ask((*question, "-print-search-dirs"), run.environ, words)
+    question = tuple(word for word in argv if word not in inputs or word[:1] == "@")
+    listing = run.processes.ask((*question, "-print-search-dirs"), run.environ, tuple(words_of(question)))
     paths = (
         *re.findall(r"(?m)^libraries: =?(.*)", listing),
         *(run.environ.get(name, "") for name in ("LIBRARY_PATH", "LD_RUN_PATH", "LD_LIBRARY_PATH")),
@@ -36,7 +36,7 @@ def note_library_search(run: Run, argv: Argv, listed: Iterable[str]) -> None:
     libraries = list(values_of(_LIBRARY_FLAG, words))
     for path in unique(listed):
         run.reads += [path, *_named_by(path, folders)]
-        if path not in run.step.inputs and (library := _LIBRARY.fullmatch(os.path.basename(path))):
+        if path not in inputs and (library := _LIBRARY.fullmatch(os.path.basename(path))):
             libraries.append(library[1])
             folders += [os.path.dirname(path)] if os.path.isabs(path) else []
     run.missed += [("", file) for name in libraries for file in library_files(name)]

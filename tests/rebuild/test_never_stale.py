@@ -141,6 +141,8 @@ def test_random_histories_end_as_a_clean_build(tmp_path, seed, archs, compiler):
     for action in [kill, *chance.sample([edit, edit_unlisted, edit_unlisted, revert, revert, fail, kill, kill], 8)]:
         action()
         project.scons("-j2", *vendor)
+        if chance.random() < 0.5:  # this one plans nothing, unless the last could not vouch for all
+            project.scons(*vendor)
         history.append(dict(state))
         if (key := tuple(state.values())) not in clean:
             reference = arrange(Project(tmp_path / f"clean{len(clean)}" / "deeper"), {**files, **state})
@@ -279,7 +281,8 @@ def test_damaged_records_cost_a_rebuild_and_no_more(project):
     project.write({"offload.toml": '[targets.a]\nkind = "static"\narchs = "sm_80"\nsources = ["a.c"]', "a.c": ""})
     first = project.scons().nodes
     (ledger,) = project.path.glob("build/.offload/*.db")
-    ledger.write_bytes(b"nonsense" * 1000)
+    for path in (ledger, *ledger.parent.glob("snapshot-*")):
+        path.write_bytes(b"nonsense" * 1000)
     assert project.scons().nodes == first
     assert project.scons().nodes == []
 

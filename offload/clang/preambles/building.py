@@ -39,6 +39,7 @@ class Facts(NamedTuple):
     words: str
     macros: str
     has_code_for_both_sides: bool
+    has_device_variable: bool
 
     def admits(self, prefix: Prefix, source: str) -> bool:
         """Whether these headers mean the same without the lines that move behind them, and those lines after them."""
@@ -108,8 +109,9 @@ class Preamble(NamedTuple):
         )
         flagged = re.findall(r"(?:^|\0)-D\0?(\w+)", "\0".join(job.argv))
         every_word = {word.decode() for word in frozenset().union(*(each for each, _ in words))}
+        found = hazards.in_code(code)
         return Facts(
-            refusal or self._hazard_in(code, job, run),
+            refusal or self._hazard_in(found, job, run),
             list(run.messages),
             paths,
             list(map(os.path.realpath, others)),
@@ -117,21 +119,22 @@ class Preamble(NamedTuple):
             words=f" {' '.join(sorted(every_word.union(given, flagged, re.findall('[A-Za-z0-9_]+', code))))} ",
             macros=f" {' '.join(sorted({*map(bytes.decode, defined), *flagged}))} ",
             has_code_for_both_sides=bool(re.search(r"\(\(host\)\)|constexpr|\]\s*[({]", code)),
+            has_device_variable=found.has_device_variable,
         )
 
-    def _hazard_in(self, code: str, job: Pass, run: Run) -> str:
-        found = hazards.in_code(code)
+    def _hazard_in(self, found: hazards.Code, job: Pass, run: Run) -> str:
         if found.has_lambda_outside:
             return "it has a lambda outside any function"
-        if job.side == "host":
-            return "it has an inline device variable" if found.has_inline_device_variable else ""
-        if (found.has_device_variable or "-fgpu-rdc" in job.argv) and self._forgets(job, run):
+        if job.side == "host" and found.has_inline_device_variable:
+            return "it has an inline device variable"
+        is_linked = job.side != "host" and "-fgpu-rdc" in job.argv
+        if (found.has_device_variable or is_linked) and self._forgets(job, run):
             return "its host code names something on the device"
         return ""
 
     def _forgets(self, job: Pass, run: Run) -> bool:
-        """Whether the headers alone give other IR than an empty source does after them."""
-        path = f"{run.step.outputs[0]}.ll{temporary_suffix(os.getpid())}"
+        """Whether the headers alone give another output than an empty source does after them."""
+        path = f"{run.step.outputs[0]}.o{temporary_suffix(os.getpid())}"
         quiet = dataclasses.replace(run, messages=[], reads=[], missed=[])
         try:
             run_pass(job._replace(own_flags=(*job.own_flags, "-cuid=0")), quiet, path)

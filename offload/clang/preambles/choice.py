@@ -9,7 +9,7 @@ from functools import cached_property
 
 from offload.clang.preambles import hazards, leading
 from offload.clang.preambles.building import Preamble, facts_of
-from offload.clang.preambles.leading import Prefix
+from offload.clang.preambles.leading import Prefix, Setting
 from offload.clang.preambles.weights import Weights
 from offload.clang.precompile import EMPTY_SOURCE
 from offload.clang.source_pass import Pass
@@ -37,7 +37,7 @@ class Chooser:
     def __init__(self, engine: Engine, stale: Sequence[Step], cores: int) -> None:
         self._engine, self._stale, self._cores = engine, stale, cores
         self._lock = threading.Lock()
-        self._sharers: dict[tuple[Argv, Argv], Counter[Argv]] = {}
+        self._sharers: dict[tuple[Argv, Setting], Counter[Argv]] = {}
         self._weights: dict[Argv, Weights] = {}
 
     @cached_property
@@ -66,10 +66,10 @@ class Chooser:
 
     def _candidates(self, task: Task, job: Pass) -> Iterator[tuple[int, Prefix]]:
         """Each with its weight. A longer one must pay by what it adds to the one before."""
-        folders = leading.include_folders(job.argv)
-        weights = self._weights.setdefault(folders, Weights(folders))
-        sharers = self._sharers_among(tuple(self._sources.get((job.argv, task.step.macro_flags), ())), folders)
-        ways = [way for way in leading.prefixes(job.source, folders, leading.Texts()) if way]
+        setting = Setting.of(task.step, job.argv)
+        weights = self._weights.setdefault(setting.folders, Weights(setting.folders))
+        sharers = self._sharers_among(tuple(self._sources.get((job.argv, task.step.macro_flags), ())), setting)
+        ways = [way for way in leading.prefixes(job.source, setting, leading.Texts()) if way]
         best = 0
         for way in ways:
             saved = 0
@@ -88,15 +88,15 @@ class Chooser:
             if _pays(_EXPECTED_EDITS, weight, best):
                 yield weight, whole
 
-    def _sharers_among(self, sources: Argv, folders: Argv) -> Counter[Argv]:
+    def _sharers_among(self, sources: Argv, setting: Setting) -> Counter[Argv]:
         """With cores to spare, sources would only wait for a preamble, where they could all be parsed at once."""
-        if (sources, folders) not in self._sharers:
+        if (sources, setting) not in self._sharers:
             is_busy = sum(map(len, self._sources.values())) >= 2 * self._cores
-            counted = self._sharers[sources, folders] = Counter()
+            counted = self._sharers[sources, setting] = Counter()
             for source in sources if is_busy else ():
-                ways = leading.prefixes(source, folders, leading.Texts())
+                ways = leading.prefixes(source, setting, leading.Texts())
                 counted.update({prefix.lines for way in ways for prefix in way})
-        return self._sharers[sources, folders]
+        return self._sharers[sources, setting]
 
     def _is_built(self, header: Step, user: Task) -> bool:
         return header.outputs[0] in self._engine.ledger.records and not self._engine.why_stale(

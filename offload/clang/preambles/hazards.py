@@ -27,9 +27,10 @@ _ATTRIBUTE = re.compile(r"\[\[.*?\]\]|(?:alignas|__attribute__)\s*\((?:[^()]|\((
 _LAMBDA = re.compile(r"(?:^|[=(,?:+!])\s*\[")
 _OPENS_A_BODY = re.compile(r"\)[^()=]*$|^[^=]*\b(?:struct|class|union|enum)\b")
 _IN_DEVICE_MEMORY = re.compile(r"__attribute__\s*\(\(\s*(?:device|constant|managed)\b")
-_FUNCTION = re.compile(r"""\boperator\b|^[^=]*\((?!\s*[-\d.*&"])""")
+_FUNCTION = re.compile(r"""\boperator\b|^[^=(]*\((?!\s*[-\d.*&"])""")
 _MENTIONS_A_PLACE = re.compile(rb"\((?:lambda|unnamed|anonymous)[\w ]* at ([^\n\0]*?):\d+:\d+\)")
 _COUNTED_NAME = re.compile(rb"\d\$_\d")
+_LOCAL_ENTRY = re.compile(rb"\.offloading\.entry\.(_Z(?:L|N\w*?(?:L\d|_GLOBAL__N_))[\w.$]*)\0")
 # What neither LLVM nor the driver supplies.
 _UNDEFINED = re.compile(
     rb"\ndeclare [^@\n]*@(?!llvm\.|__(?!cxa_throw)|(?:vprintf|malloc|free)\()"
@@ -93,6 +94,12 @@ def shows_in(output: bytes, source: str) -> bool:
     places = _MENTIONS_A_PLACE.findall(output) if b" at " in output else ()
     is_elsewhere = any(os.path.normpath(os.fsdecode(place)) != os.path.normpath(source) for place in places)
     return is_elsewhere or (b"$_" in output and bool(_COUNTED_NAME.search(output)))
+
+
+def registers_a_local_variable(host_object: bytes) -> bool:
+    """One that host code is known to name gets a suffix. So does every such kernel."""
+    names = map(bytes.decode, _LOCAL_ENTRY.findall(host_object))
+    return any(not re.search(r"__static__|__intern__|\.static\.|\.intern\.", name) for name in names)
 
 
 def lacks_symbols(ir: bytes) -> bool:

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from offload.model import Argv
+from offload.gpus.registry import part_of
+from offload.model import Argv, Step
 from offload.plan.front_end import options
 
 _LINE = r"(?:[^\n\r\\]|\\\r?\n|\\\S)*+(?=\r?\n|\Z)"
@@ -52,6 +53,7 @@ class Prefix(NamedTuple):
     """Directives that can be precompiled, and then left out of the files that they came from."""
 
     directives: tuple[Directive, ...]
+    needless: tuple[Directive, ...] = ()  # left out too. Without them, more sources begin alike.
     # Where they reach into the source's own header, or past it, that header's other lines move behind them.
     own_include: Directive | None = None
     own_header: str = ""
@@ -80,8 +82,22 @@ def _decoded(name: str) -> str:
     return os.fsdecode(name.encode("latin-1"))
 
 
-def include_folders(argv: Argv) -> Argv:
-    return tuple(folder for _, folder in options(argv, _INCLUDE_FOLDER))
+class Setting(NamedTuple):
+    """What a command adds to its sources."""
+
+    folders: Argv
+    in_prelude: frozenset[str]
+
+    @classmethod
+    def of(cls, step: Step, argv: Argv) -> "Setting":
+        folders = tuple(folder for _, folder in options(argv, _INCLUDE_FOLDER))
+        return cls(folders, part_of(step.subject.vendor, "dialect").in_prelude)
+
+    def needs(self, include: Directive, before: Prefix) -> bool:
+        """assert.h alone has no guard, and looks at NDEBUG each time."""
+        name = include.header
+        is_known = name in self.in_prelude and (name != "assert.h" or not before.directives)
+        return not is_known or bool(find(name, self.folders))
 
 
 def find(header: str, folders: Sequence[str]) -> str:
@@ -89,25 +105,32 @@ def find(header: str, folders: Sequence[str]) -> str:
     return next(filter(os.path.isfile, (os.path.join(folder, header) for folder in ("", *folders))), "")
 
 
-def prefixes(source: str, folders: Sequence[str], texts: Texts) -> Iterator[list[Prefix]]:
+def prefixes(source: str, setting: Setting, texts: Texts) -> Iterator[list[Prefix]]:
     """For each way to read the source, those that end with an #include, shortest first."""
     blocks = list(_blocks(_directives(source, texts[source])))
-    yield list(_growing(Prefix(()), blocks))
+    yield _grown(Prefix(()), blocks, setting)[1]
     stem = Path(source).stem
     own = next((at for at, (first, *_) in enumerate(blocks) if Path(first.header).stem == stem), None)
-    if own is not None and (path := find(blocks[own][0].header, folders)):
-        before = Prefix(tuple(each for block in blocks[:own] for each in block), blocks[own][0], path)
-        yield list(_through_own_header(before, texts[path], blocks[own + 1 :]))
+    if own is not None and (path := find(blocks[own][0].header, setting.folders)):
+        before = _grown(Prefix(()), blocks[:own], setting)[0]._replace(own_include=blocks[own][0], own_header=path)
+        yield list(_through_own_header(before, texts[path], blocks[own + 1 :], setting))
 
 
-def _growing(start: Prefix, blocks: Sequence[list[Directive]]) -> Iterator[Prefix]:
+def _grown(whole: Prefix, blocks: Sequence[list[Directive]], setting: Setting) -> tuple[Prefix, list[Prefix]]:
+    """And those on the way that end with an #include."""
+    found = []
     for block in blocks:
-        start = start._replace(directives=(*start.directives, *block))
-        if any(each.header for each in block):
-            yield start
+        if not setting.needs(block[0], whole):
+            whole = whole._replace(needless=(*whole.needless, *block))
+        else:
+            whole = whole._replace(directives=(*whole.directives, *block))
+            found += [whole] if any(each.header for each in block) else []
+    return whole, found
 
 
-def _through_own_header(before: Prefix, text: str, after: Sequence[list[Directive]]) -> Iterator[Prefix]:
+def _through_own_header(
+    before: Prefix, text: str, after: Sequence[list[Directive]], setting: Setting
+) -> Iterator[Prefix]:
     """No other source includes it, but what it includes, and what comes after it, may be the same for many."""
     directives = list(_directives(before.own_header, text))
     names = [each.text.partition(" ")[2] for each in directives[:2]]
@@ -117,12 +140,12 @@ def _through_own_header(before: Prefix, text: str, after: Sequence[list[Directiv
     while blocks and not any(each.header for each in blocks[-1]):
         blocks.pop()
     before = before._replace(moved_names=frozenset(names[:1] if is_guarded else ()))
-    inside = list(_growing(before, blocks))
+    whole, inside = _grown(before, blocks, setting)
     yield from inside
     passed = [*directives[:skipped], *(each for block in blocks for each in block)]
     if moved := _inert(text[passed[-1].end if passed else 0 :], is_guarded):
-        whole = (inside or [before])[-1]
-        yield from _growing(whole._replace(moved_names=whole.moved_names | moved[0], moved_words=moved[1]), after)
+        whole = whole._replace(moved_names=whole.moved_names | moved[0], moved_words=moved[1])
+        yield from _grown(whole, after, setting)[1]
 
 
 def _inert(rest: str, is_guarded: bool) -> tuple[frozenset[str], frozenset[str]] | None:

@@ -14,7 +14,7 @@ from offload.clang.preambles.leading import Directive, Prefix
 from offload.clang.precompile import EMPTY_SOURCE
 from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed
-from offload.model import Step
+from offload.model import Step, unique
 
 # A file that lacks its first lines must be read once at most. The second time, this is an error.
 _TRIPWIRE = 'static_assert(__is_identifier(__offload_once_{0}), ""); _Pragma("GCC poison __offload_once_{0}")'
@@ -33,7 +33,7 @@ def run_pass(job: Pass, run: Run, output: str, wants_all_functions: bool = False
 def _run_on(header: Step, job: Pass, run: Run, output: str) -> None:
     assert isinstance(header.job, Preamble)
     facts, texts = facts_of(header), leading.Texts()
-    ways = leading.prefixes(job.source, leading.include_folders(job.argv), texts)
+    ways = leading.prefixes(job.source, leading.Setting.of(run.step, job.argv), texts)
     prefix = next((each for way in ways for each in way if each.lines == header.job.lines), None)
     if not prefix or not facts.admits(prefix, job.source):
         raise NeedsWholeSource("it has just changed")
@@ -49,6 +49,8 @@ def _run_on(header: Step, job: Pass, run: Run, output: str) -> None:
     written = Path(output).read_bytes()
     if hazards.shows_in(written, job.source):
         raise NeedsWholeSource("it uses a type that has no name")
+    if facts.has_device_variable and hazards.registers_a_local_variable(written):
+        raise NeedsWholeSource("its headers' host code may name a static device variable")
     is_checked = job.side != "host" and (facts.has_code_for_both_sides or "-fgpu-rdc" not in job.argv)
     if is_checked and hazards.lacks_symbols(written):
         raise NeedsWholeSource("its device code may use the host's")
@@ -61,9 +63,9 @@ def _run_on(header: Step, job: Pass, run: Run, output: str) -> None:
 
 def _without(prefix: Prefix, texts: leading.Texts) -> dict[str, str]:
     """The files that its directives came from. Every other line stays where it was."""
-    cut = {}
-    for number, path in enumerate({each.path: None for each in prefix.directives}):
-        text, own = texts[path], [each for each in prefix.directives if each.path == path]
+    cut, directives = {}, sorted((*prefix.directives, *prefix.needless), key=lambda each: each.start)
+    for number, path in enumerate(unique(each.path for each in directives)):
+        text, own = texts[path], [each for each in directives if each.path == path]
         for each in reversed(own):
             line_ends = re.sub(r"[^\r\n]", "", text[each.start : each.end])
             text = (

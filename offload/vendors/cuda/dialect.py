@@ -16,6 +16,7 @@ def conversion(real: str, is_signed: bool, bits: int) -> as_written.Conversion:
 
 class Cuda(Dialect):
     takes_ptx = True
+    in_prelude = Dialect.in_prelude | {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h"}
 
     def edit_device_ir(self, ir: str, job: Pass) -> str:
         if set(WITH_TYPE_TAGS) <= set(job.argv):

@@ -1,0 +1,80 @@
+"""Work is done once for architectures that would get the same code, and every file stays as it would be without."""
+
+import re
+
+import pytest
+
+from tests.support import Project
+
+SCONSTRUCT = """
+    import offload
+    from offload.scons import twins
+    twins._WORTH_A_PROOF_SECONDS = 0
+    if ARGUMENTS.get("apart"):
+        twins.Twins.of = lambda twins, step: None
+    Environment(tools=["default", offload.generate]).Offload("offload.toml")
+"""
+KERNEL = "__global__ void NAME(float *p) {{ {}; }}"
+# Each with the stages that are copied for sm_86, and for sm_89.
+BOTH, BACK_END, NEITHER = {"ll", "ptx"}, {"ptx"}, set()
+SOURCES = {
+    "plain": (KERNEL.format("for (int i = 0; i < *p; i++) p[i] = sin((double)p[i + 1])"), BOTH, BOTH),
+    "macro": (KERNEL.format("\n#if __CUDA_ARCH__ >= 860\n*p = 1\n#endif\n"), NEITHER, BOTH),
+    "unused": (
+        "#ifdef __CUDA_ARCH__\nconst int idle = __CUDA_ARCH__;\n#endif\n" + KERNEL.format(""),
+        BACK_END,
+        BACK_END,
+    ),
+    "asks": (KERNEL.format('*p = __nvvm_reflect("__CUDA_ARCH")'), {"ll"}, {"ll"}),
+    "library": (KERNEL.format("*p = sinpif(*p)"), {"ll"}, BOTH),  # it asks whether the architecture is above 820
+}
+OF_THE_TOOLKIT = {
+    "no_fp8": ("#include <cuda_fp8.h>\n" + KERNEL.format("*p = __float2half(*p)"), BOTH, BOTH),
+    "fp8": ("#include <cuda_fp8.h>\n" + KERNEL.format("*p = (float)__nv_fp8_e4m3(*p)"), BOTH, NEITHER),
+    "warns": ("#if __CUDA_ARCH__ == 890\n#warning for one\n#endif\n" + KERNEL.format(""), BOTH, BACK_END),
+}
+
+
+def made(project):
+    paths = (path for suffix in ("ll", "ptx", "cubin", "a") for path in project.path.glob(f"build/**/*.{suffix}"))
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def copies(tmp_path, sources, archs, keys=""):
+    """Checks them against a build that makes none."""
+    config = f'[targets.lib]\nkind = "static"\narchs = "{archs}"\nsources = ["*.cu"]\n{keys}'
+    files = {"SConstruct": SCONSTRUCT, "offload.toml": config}
+    files |= {f"{name}.cu": text.replace("NAME", name) for name, (text, *_) in sources.items()}
+    ours, apart = (Project(tmp_path / name).write(files) for name in ("ours", "apart"))
+    result = ours.scons("-j2", "--offload-verbose")
+    apart.scons("-j2", "apart=1")
+    assert made(ours) == made(apart)
+    assert ours.scons().nodes == []
+    return set(re.findall(r"# \S+/(\w+)\.cu\.(sm_\w+)\.(\w+) is a copy", result.output))
+
+
+@pytest.mark.parametrize("sources", [SOURCES, OF_THE_TOOLKIT], ids=["ours", "toolkit"])
+def test_only_what_is_sure_to_be_equal_is_copied(tmp_path, sources):
+    assert copies(tmp_path, sources, "sm_80 sm_86 sm_89") == {
+        (name, arch, suffix)
+        for name, (_, *copied) in sources.items()
+        for arch, suffixes in zip(("sm_86", "sm_89"), copied, strict=True)
+        for suffix in suffixes
+    }
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("keys", ["", "rdc = true", "opt = 0\ndebug = true", 'debug = "lines"\nfast_math = true'])
+def test_each_family_gets_the_code_that_it_would_alone(tmp_path, keys):
+    copies(tmp_path, SOURCES, "sm_80 sm_87 sm_89 sm_90 sm_90a sm_100 sm_103 sm_120 sm_120f sm_121", keys)
+
+
+def test_a_copy_follows_the_headers_of_its_original(project):
+    config = '[targets.lib]\nkind = "fatbin"\narchs = "sm_80"\nsources = ["a.cu"]'
+    source = '#include "a.h"\n' + KERNEL.format("*(int *)p = VALUE")
+    project.write(
+        {"SConstruct": SCONSTRUCT, "offload.toml": config, "a.h": "#define VALUE 101", "a.cu": source}
+    ).scons()
+    assert project.scons("--offload-archs=sm_80,sm_86", "--offload-verbose").output.count("is a copy") == 2
+    project.write({"a.h": "#define VALUE 202"}).scons("--offload-archs=sm_86")
+    assert b"202" in made(project)["a.cu.sm_86.ptx"]
