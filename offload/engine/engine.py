@@ -75,7 +75,8 @@ class Engine:
         self._trials = Trials(executor, console)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        code = sorted(_PACKAGE.rglob("*.py"))
+        code = sorted(path for part in _PACKAGE.glob("*/__init__.py") for path in part.parent.rglob("*.py"))
+        code += sorted(_PACKAGE.glob("*.py"))
         self._plugin = hash_text("".join(self.hashes[str(path)] for path in code))
 
     def expect(self, generated: Iterable[str]) -> None:

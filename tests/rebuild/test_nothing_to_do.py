@@ -122,10 +122,8 @@ def test_the_snapshot_covers_every_file_that_a_plan_looks_at(project, tmp_path):
     listed = {
         os.path.normpath(project.path / given[0]) for (name, *given), _ in answers if name in ("names", "entries")
     }
-    ours = re.compile(
-        rf"{re.escape(sys.prefix)}/|{re.escape(sys.base_prefix)}/|.*(\.pyc?$|__pycache__|__init__\.|/offload/probes/|/\.offload\b)|/(proc|sys|dev)/"
-    )
+    pythons = (f"{sys.prefix}/", f"{sys.base_prefix}/", "/proc/", "/sys/", "/dev/")
+    ours = re.compile(r"\.pyc?$|__pycache__|__init__\.|/offload/probes/|/\.offload\b")
     folders = {str(folder) for path in spared for folder in (project.path / path).parents}
-    assert {
-        path for path in planned - spared - folders if not ours.match(path) and os.path.dirname(path) not in listed
-    } == set()
+    unwatched = (path for path in planned - spared - folders if os.path.dirname(path) not in listed)
+    assert [path for path in unwatched if not path.startswith(pythons) and not ours.search(path)] == []
