@@ -213,7 +213,9 @@ class Engine:
         if task.choose_preamble and header_reads is not None:
             step = step._replace(preamble=task.choose_preamble(task))
         if step.outputs[0] in self.ledger.records:
-            step = step._replace(memory=self.ledger.recipe(step.outputs[0]).get("memory", 0))
+            last = self.ledger.recipe(step.outputs[0])
+            step = step._replace(memory=last.get("memory", 0))
+            recipe["was_edited"] = last.get("inputs", recipe["inputs"]) != recipe["inputs"]
         self.console.announce(step)
         if task.twin and not self.why_stale(Task(task.twin, task.environ)):
             step = step._replace(twin=task.twin)

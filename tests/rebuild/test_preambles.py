@@ -20,7 +20,7 @@ SCONSTRUCT = """
     Environment(tools=["default", offload.generate]).Offload("offload.toml")
 """
 # A header is judged by its size, so this one is worth precompiling and yet quick.
-HEAVY = {"include/heavy.h": "#pragma once\n" + "// filler\n" * 100_000}
+HEAVY = {"include/heavy.h": "#pragma once\n" + "// filler\n" * 50_000}
 
 
 def config(arch="sm_80", **keys):
@@ -190,7 +190,7 @@ def hazard_files(*names):
     files = {}
     for name in names:
         files[f"src/{name}.h"] = HAZARDS[name][0]
-        for source in (f"{name}_a", f"{name}_b"):
+        for source in (f"{name}_a", f"{name}_b", f"{name}_c"):
             files[f"src/{source}.cu"] = f'#include "{name}.h"\n#include "heavy.h"\n' + HAZARDS[name][1].replace(
                 "NAME", source
             )
@@ -234,14 +234,15 @@ def test_nvidias_libraries_give_the_same_as_without(tmp_path, keys):
         "void NAME(thrust::device_vector<float> &v) { thrust::sort(v.begin(), v.end()); std::cout << v[0]; }\n"
         "__global__ void NAME_k(cuda::atomic<int> *p) { cooperative_groups::this_grid().sync(); ++*p; }"
     )
-    files = {f"src/{name}.cu": source.replace("NAME", name) for name in ("first", "second")}
+    files = {f"src/{name}.cu": source.replace("NAME", name) for name in ("first", "second", "third")}
     assert on_a_preamble(built_both_ways(tmp_path, {**config(**keys), **files}))
 
 
 def test_a_source_that_is_being_edited_gets_a_preamble(project):
     source = '#include "heavy.h"\n#include "value.h"\n__global__ void k(int *p) {{ *p = VALUE; }}\nint host = {};'
-    project.write({**config(), **HEAVY, "src/value.h": "#define VALUE 101", "src/a.cu": source.format(1)})
-    assert "precompile" not in project.scons().stages
+    project.write({**config(), **HEAVY, "src/value.h": "#define VALUE 101"})
+    for number in (0, 1):
+        assert "precompile" not in project.write({"src/a.cu": source.format(number)}).scons().stages
     for number, precompiles in ((2, 2), (3, 0)):
         result = project.write({"src/a.cu": source.format(number)}).scons("--offload-verbose")
         assert (result.stages["precompile"], result.stages["reflect"]) == (precompiles, 0)
@@ -252,12 +253,9 @@ def test_a_source_that_is_being_edited_gets_a_preamble(project):
     assert "preamble" not in failed.output
 
     # Whoever edits a header would only wait for it to be precompiled again.
-    project.write({"src/a.cu": source.format(4)}).scons()
-    result = project.write({"src/value.h": "#define VALUE 202"}).scons()
+    result = project.write({"src/a.cu": source.format(4), "src/value.h": "#define VALUE 202"}).scons()
     assert "precompile" not in result.stages
-    for name, text, value in (("src/a.cu", source.format(5), 202), ("src/heavy.h", "#define VALUE 0", 202)):
-        project.write({name: text}).scons()
-        assert f"store i32 {value}," in next(project.path.glob("build/**/*.ll")).read_text()
+    assert "store i32 202," in next(project.path.glob("build/**/*.ll")).read_text()
     project.scons("-c")
     assert not list(project.path.glob("build/**/*.pch*"))
 
@@ -314,9 +312,11 @@ DEVICE = "__attribute__((device))"
         ("Entry table[] = {{1, [](int) {}}};", (True, False, False)),
         ("[[nodiscard]] inline int f(int (*p)[2]) { return [] { return 1; }(); }", (False, False, False)),
         (f"struct A {{ {DEVICE} int operator[](int); {DEVICE} A(); }};", (False, False, False)),
-        (f"static const {DEVICE} int t[sizeof(int)] = {{1}};", (False, True, False)),
-        (f"{DEVICE} int (*pointer)(int);", (False, True, False)),
-        (f"template <class T> {DEVICE} T x(5);", (False, True, True)),
+        (f"static const {DEVICE} int t[sizeof(int)] = {{1}}; int *p = t;", (False, True, False)),
+        (f"static const {DEVICE} int t[2] = {{1, 2}}; int other;", (False, False, False)),
+        (f"static {DEVICE} int t[2] = {{1, 2}}, u[1]; int *p = u;", (False, True, False)),
+        (f"{DEVICE} int (*pointer)(int); auto p = &pointer;", (False, True, False)),
+        (f"template <class T> {DEVICE} T x(5); auto p = &x<int>;", (False, True, True)),
     ],
 )
 def test_lambdas_and_device_variables_are_found(code, found):

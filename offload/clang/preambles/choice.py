@@ -18,8 +18,8 @@ from offload.engine.hashes import hash_text
 from offload.model import PREAMBLES_DIR, Argv, Step
 
 # Making one costs this many parses of its headers, and then a sum in the unit of `Weights`.
-_PARSES, _FIXED_COST = 1.5, 200_000
-_EXPECTED_EDITS = 4  # of a source that has just been edited
+_PARSES, _FIXED_COST = 2, 200_000
+_EXPECTED_EDITS = 5  # of a source that has been edited twice running
 _MOST_EDITED = 2  # when more sources have changed, it was hardly by hand
 
 
@@ -104,13 +104,16 @@ class Chooser:
         )
 
     def _is_being_edited(self, step: Step) -> bool:
-        """The source has changed, its headers have not, and the same goes for few others."""
+        """The source has changed again, its headers have not, and few others are stale."""
         assert step.search
         edited = {source for sources in self._sources.values() for source in sources}
         if len(edited) > _MOST_EDITED or step.outputs[0] not in self._engine.ledger.records:
             return False
-        before = self._engine.ledger.recipe(step.outputs[0]).get("inputs", {}).get(step.search.source)
-        return before not in (None, self._engine.hashes[step.search.source]) and not self._engine.why_reads_differ(step)
+        last = self._engine.ledger.recipe(step.outputs[0])
+        is_edited = (
+            last.get("was_edited") and last["inputs"].get(step.search.source) != self._engine.hashes[step.search.source]
+        )
+        return bool(is_edited and not self._engine.why_reads_differ(step))
 
 
 def _pays(users: int, weight: int, saved_already: int) -> bool:

@@ -28,6 +28,7 @@ _LAMBDA = re.compile(r"(?:^|[=(,?:+!])\s*\[")
 _OPENS_A_BODY = re.compile(r"\)[^()=]*$|^[^=]*\b(?:struct|class|union|enum)\b")
 _IN_DEVICE_MEMORY = re.compile(r"__attribute__\s*\(\(\s*(?:device|constant|managed)\b")
 _FUNCTION = re.compile(r"""\boperator\b|^[^=(]*\((?!\s*[-\d.*&"])""")
+_NEXT_DECLARATOR = re.compile(r"\s*,[\s*]*[A-Za-z_]\w*\s*(?:[\[=,]|$)")  # after a list in braces
 _MENTIONS_A_PLACE = re.compile(rb"\((?:lambda|unnamed|anonymous)[\w ]* at ([^\n\0]*?):\d+:\d+\)")
 _COUNTED_NAME = re.compile(rb"\d\$_\d")
 _LOCAL_ENTRY = re.compile(rb"\.offloading\.entry\.(_Z(?:L|N\w*?(?:L\d|_GLOBAL__N_))[\w.$]*)\0")
@@ -42,7 +43,7 @@ class Code(NamedTuple):
     """What the preprocessed text of a preamble's own headers holds."""
 
     has_lambda_outside: bool  # the count that names such lambdas starts again after a precompiled header
-    has_device_variable: bool  # clang forgets that host code named it
+    has_device_variable: bool  # and names it again. clang forgets that host code did.
     has_inline_device_variable: bool  # which the host registers only then
 
 
@@ -69,10 +70,14 @@ def _lasting_pragma(text: bytes, only: bytes = b"") -> str:
 
 
 def in_code(preprocessed: str) -> Code:
-    statements = list(_statements(_LITERAL.sub('""', preprocessed)))
-    outside = (_ATTRIBUTE.sub(" ", text) for text, is_in_a_body in statements if not is_in_a_body)
+    statements = list(_statements(code := _LITERAL.sub('""', preprocessed)))
+    outside = [_ATTRIBUTE.sub(" ", text) for text, is_in_a_body in statements if not is_in_a_body]
     placed = (_ATTRIBUTE.sub(" ", text) for text, _ in statements if _IN_DEVICE_MEMORY.search(text))
     variables = [text for text in placed if not _FUNCTION.search(re.sub(r"template\s*<[^<>]*>|\[[^]]+\]", " ", text))]
+    names = {name for text in variables for name in re.findall(r"(\w+)\s*(?:[\[=,()]|$)", text)}
+    counts = Counter(filter(names.__contains__, re.findall(r"\w+", code))) if names else Counter()
+    if max(counts.values(), default=2) < 2 and not any(_NEXT_DECLARATOR.match(text) for text in outside):
+        variables = []
     is_inline = re.compile(r"\b(?:inline|template|__inline__)\b").search
     return Code(any(map(_LAMBDA.search, outside)), bool(variables), any(map(is_inline, variables)))
 
