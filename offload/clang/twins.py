@@ -14,6 +14,9 @@ from offload.engine.running import Run, write_file
 from offload.model import OffloadError, Step
 from offload.stages.header_search import preprocessed
 
+_IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
+# What follows its name, unless that is known to hold no macro.
+_PRAGMA = re.compile(r"\n#pragma (?!(?:GCC|clang) (?:diagnostic|visibility|system_header)|nv_diag|diag_)\w*(.*)")
 _NAMES_A_TARGET = re.compile(r'target(?:__)?\s*\(\s*"[^"]*sm_')
 
 
@@ -37,10 +40,21 @@ def copy_front_end(job: Pass, twin: Step, run: Run) -> bool:
 
 def _preprocessed(job: Pass, ir: bytes, run: Run) -> str:
     """A digest of the text and of any warning. It is empty if the text is no proof."""
-    status, text = preprocessed(
-        run, (*job.argv, *run.step.macro_flags, "-Qunused-arguments"), job.source, is_quiet=False
-    )
-    return "" if status or _NAMES_A_TARGET.search(text) else hash_text(dialect_of(run).text_behind(ir, text))
+    argv = (*job.argv, *run.step.macro_flags, "-Qunused-arguments")
+    status, text = preprocessed(run, argv, job.source, is_quiet=False)
+    if status or _NAMES_A_TARGET.search(text):
+        return ""
+    words = set(_IDENTIFIER.findall(" ".join(_PRAGMA.findall(text))))
+    macros = _definitions_behind(words, preprocessed(run, argv, job.source, "-dD")[1]) if words else ""
+    return "" if "##" in macros else hash_text(dialect_of(run).text_behind(ir, text) + macros)
+
+
+def _definitions_behind(words: set[str], text: str) -> str:
+    """The preprocessor leaves macros in a pragma as they are, as in `#pragma unroll COUNT`."""
+    lines = re.findall(r"(?m)^#(?:(?:define|undef) (\w+)|pragma)(.*)", text)
+    while more := {word for name, rest in lines if name in words for word in _IDENTIFIER.findall(rest)} - words:
+        words |= more
+    return "\n".join(name + rest for name, rest in lines if not name or name in words)
 
 
 def _retargeted(ir: bytes, old: str, new: str) -> bytes:

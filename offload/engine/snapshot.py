@@ -19,14 +19,14 @@ class Snapshot(NamedTuple):
     files: Mapping[str, tuple[str, str]]  # see `FileHashes`
     generation: int  # of the ledger
 
-    def changes(self) -> "Changes | None":
-        """None if the plan, or what a search finds, may differ."""
+    def changes(self, since: "Changes | None" = None) -> "Changes | None":
+        """None if the plan, or what a search finds, may differ. A second look passes over our intermediate files."""
         if not looks.still_hold(self.answers):
             return None
-        hashes = FileHashes(self.files)
-        return Changes(
-            {path for path, known in self.files.items() if hashes[path] != known[1]}, hashes, self.generation
-        )
+        changes = since or Changes(set(), FileHashes(self.files), self.generation)
+        paths = (path for path in self.files if not since or "/.work/" not in path)
+        changes.files.update(path for path in paths if changes.hashes.refresh(path) != self.files[path][1])
+        return changes
 
 
 class Changes(NamedTuple):

@@ -54,7 +54,6 @@ class Build:
         self.alternatives: dict[Subject, AlternativeFor] = {}
         self.pretended: set[Node] = set()  # under -n, these would have run
         self._wanted: set[Node] = set()
-        self._has_every_node = internals.wants_every_node()
         self.databases = Databases(files.top)
         self._writes, self._cleans = writes, option("clean") and not option("no_exec")
         self._phase: str | None = None
@@ -106,7 +105,7 @@ class Build:
     def children_of(self, node: Node) -> tuple[list[Node], list[Node]]:
         """Its sources, and what is only built with it."""
         step: Step = node.attributes.step
-        with_current = bool(SCons.Script.sconscript_reading) or self._has_every_node
+        with_current = bool(SCons.Script.sconscript_reading) or internals.wants_every_node()
         if not with_current:
             self._begin()
         has_actions = bool(node.executor.pre_actions or node.executor.post_actions)  # which may name $SOURCES

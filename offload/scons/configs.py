@@ -22,7 +22,6 @@ from offload.scons.internals import Node, user_errors
 from offload.scons.quiet import Call
 from offload.scons.targets import Target, registry
 
-_SCOPE = "_OFFLOAD_SCOPE"
 _PATH_KEYS = {"sources", "files", "exclude", "includes", "precompile", "depends", "libs", "lib_paths", "build_dir"}
 
 
@@ -104,7 +103,6 @@ def scope_of(call: Call) -> Scope:
 
 
 def declare_config(call: Call, scope: Scope) -> dict[str, Target]:
-    call.env[_SCOPE] = scope
     with _collector_paused():
         return registry(call.env.fs.Top).declare(call.env, call.variables, scope, scope.declarations(), is_config=True)
 
@@ -119,7 +117,6 @@ def _caller() -> str:
 def declare_target(
     env: Any, method: str, kind: str, scope: Scope | None, name: Any, sources: Any, keys: dict[str, Any]
 ) -> Target:
-    """`scope` is that of the config which defines the builder `method`."""
     known, here = registry(env.fs.Top), env.fs.getcwd()
     base, place = known.files.path_of(here), f"{_caller()}: {method}({name!r}): "
     if "kind" in keys:
@@ -128,6 +125,5 @@ def declare_target(
     if sources is not None:
         keys["sources"] = [sources]
     table = load.validate(schema.Target, _plain(keys), place)
-    # The environment's last config lends its defaults, profiles, toolchain and build_dir.
-    around = scope or env.get(_SCOPE) or _scope(schema.Config(), method, base, None, [])
+    around = scope or _scope(schema.Config(), method, base, None, [])
     return known.declare(env, variables_of(env), around, [around.declare(name, Layer(table, place, base), kind)])[name]

@@ -67,6 +67,10 @@ def rule_out() -> None:
             config.declare()
 
 
+def _needs_a_plan() -> bool:
+    return internals.wants_every_node() or any(map(SCons.Script.GetOption, _NEED_A_PLAN))
+
+
 def _others_nodes(top: Node) -> list[Node]:
     """What SCons's own builders make, and folders that stand for others."""
     return [
@@ -89,8 +93,7 @@ class _Config:
         self.is_waiting = False
 
     def start(self) -> None:
-        needs_a_plan = internals.wants_every_node() or any(map(SCons.Script.GetOption, _NEED_A_PLAN))
-        if not (_is_ruled_out or needs_a_plan or _others_nodes(self._top)):
+        if not (_is_ruled_out or _needs_a_plan() or _others_nodes(self._top)):
             self._identify()
         known = snapshot.load(self._path, self._key) if self._key else None
         with chdir(self._top.get_abspath()):  # an SConscript runs in its own folder
@@ -99,13 +102,12 @@ class _Config:
             self.is_waiting = True
             for name in (*known.products, "package", "install"):
                 aliases.when_named(name, partial(self._named, name, known))
-            internals.before_building(partial(self._confirm, known))
         else:
             self._plan()
-            if changes:
-                internals.before_building(partial(self._rely_on, changes))
-            if self._key:
-                internals.after_success(self._remember)
+        if known and changes:
+            internals.before_building(partial(self._confirm, known, changes))
+        if self._key:
+            internals.after_success(self._remember)
 
     def _identify(self) -> None:
         """Leaves no key where the call or the config needs the full treatment, if only for its error."""
@@ -130,12 +132,6 @@ class _Config:
         profile = SCons.Script.GetOption("offload_profile") or self._call.profile
         return snapshot.path_of(self._build_dir, hash_text(str(profile))[:8])
 
-    def _rely_on(self, changes: snapshot.Changes) -> None:
-        from offload.scons.targets import registry
-
-        if (build := registry(self._top).build) and not _is_ruled_out:
-            build.engine.rely_on(changes)
-
     def _plan(self) -> None:
         with looks.recorded_in(self._answers):
             self._targets = self._declare(self._call)
@@ -157,17 +153,29 @@ class _Config:
         else:
             self.declare()
 
-    def _confirm(self, known: snapshot.Snapshot) -> None:
-        folder = internals.known_node(self._top, os.path.normpath(self._build_dir))
-        asked = SCons.Script.BUILD_TARGETS
-        if folder or _others_nodes(self._top) or not all(each in (".", *known.products) for each in asked):
+    def _confirm(self, known: snapshot.Snapshot, earlier: snapshot.Changes) -> None:
+        """The rest of the SConstruct may have written a header, set an option or declared something."""
+        changes = known.changes(since=earlier)
+        if self.is_waiting:
+            folder = internals.known_node(self._top, os.path.normpath(self._build_dir))
+            is_plain = (
+                all(each in (".", *known.products) for each in SCons.Script.BUILD_TARGETS) and not _needs_a_plan()
+            )
+            if changes and not changes.files and is_plain and not folder and not _others_nodes(self._top):
+                return
             self.declare()
+        from offload.scons.targets import registry
+
+        if changes and (build := registry(self._top).build) and not _is_ruled_out:
+            build.engine.rely_on(changes)
 
     def _remember(self) -> None:
+        if self.is_waiting:
+            return
         from offload.scons.targets import registry
 
         build = registry(self._top).build
-        if not build or _is_ruled_out or _others_nodes(self._top):
+        if not build or _is_ruled_out or _needs_a_plan() or _others_nodes(self._top):
             return
         with looks.recorded_in(self._answers):
             for script in SCons.Node.SConscriptNodes:  # so that an edit to one is planned for at the usual time

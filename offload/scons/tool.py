@@ -17,11 +17,14 @@ from offload.scons.environment import variables_of
 from offload.scons.internals import user_errors
 
 if TYPE_CHECKING:
+    from offload.config.merge import Scope
     from offload.scons.targets import Target
 
+_SCOPE = "_OFFLOAD_SCOPE"
 
-class Targets(UserDict[str, "Target"]):
-    """A config's targets, by name."""
+
+class Targets(UserDict[str, "Target"], dict[str, "Target"]):  # type: ignore[misc]
+    """A config's targets, by name. It is a `dict` for those who ask, though `data` holds the items."""
 
     _declare: Callable[[], dict[str, "Target"]]
 
@@ -70,13 +73,20 @@ def _offload(env: Any, config: Any = "offload.toml", profile: str | None = None,
     """Declares a config's targets, and returns them by name."""
     with user_errors():
         call = quiet.Call(env, env.fs.getcwd(), variables_of(env), config, profile, overrides)
-        return Targets.of(quiet.declared_unless_current(call, _declare_config))
+        # At once, so that a clone of the environment gets it even if the config is read later.
+        env[_SCOPE] = scope = functools.cache(functools.partial(_scope_of, call))
+        return Targets.of(quiet.declared_unless_current(call, lambda call: _declare_config(call, scope())))
 
 
-def _declare_config(call: quiet.Call) -> dict[str, "Target"]:
+def _scope_of(call: quiet.Call) -> "Scope":
     from offload.scons import configs
 
-    scope = configs.scope_of(call)
+    return configs.scope_of(call)
+
+
+def _declare_config(call: quiet.Call, scope: "Scope") -> dict[str, "Target"]:
+    from offload.scons import configs
+
     for name in scope.config.builders:
         _add_builder(call.env, name, name, scope)
     return configs.declare_config(call, scope)
@@ -88,7 +98,9 @@ def _add_builder(env: Any, method: str, kind: str, scope: Any = None) -> None:
 
         with user_errors():
             quiet.rule_out()
-            return configs.declare_target(env, method, kind, scope, name, sources, keys)
+            # The environment's last config lends its defaults, profiles, toolchain and build_dir.
+            around = scope or (env[_SCOPE]() if _SCOPE in env else None)
+            return configs.declare_target(env, method, kind, around, name, sources, keys)
 
     builder.offload_scope = scope  # type: ignore[attr-defined]
     env.AddMethod(builder, method)

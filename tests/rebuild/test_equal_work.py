@@ -25,6 +25,13 @@ SOURCES = {
         BACK_END,
         BACK_END,
     ),
+    "pragma": (
+        "#define SIZE (__CUDA_ARCH__ > 800 ? 8 : 2)\n"
+        "#ifdef __CUDA_ARCH__\n#define COUNT SIZE\n#else\n#define COUNT 1\n#endif\n"
+        + KERNEL.format("\n#pragma unroll COUNT\nfor (int i = 0; i < *p; i++) p[i + 1] += 1"),
+        NEITHER,
+        BACK_END,
+    ),
     "asks": (KERNEL.format('*p = __nvvm_reflect("__CUDA_ARCH")'), {"ll"}, {"ll"}),
     "library": (KERNEL.format("*p = sinpif(*p)"), {"ll"}, BOTH),  # it asks whether the architecture is above 820
 }

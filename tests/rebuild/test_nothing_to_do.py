@@ -23,9 +23,9 @@ SCONSTRUCT = """
 FILES = {
     "SConstruct": SCONSTRUCT,
     "offload.toml": """
+        defaults.archs = "sm_80"
         [targets.app]
         kind = "program"
-        archs = "sm_80"
         runtime = "none"
         sources = ["src/**/*.c"]
         includes = ["first", "second"]
@@ -71,6 +71,8 @@ def status_of(built):
         {"number": "5"},
         {"offload.toml": FILES["offload.toml"].replace("= 0", "= 5")},
         {"more": 'env.Command("first/a.h", [], "echo \'#define FROM_HEADER 5\' >$TARGET")'},
+        {"more": 'open("second/a.h", "w").write("#define FROM_HEADER 5")'},
+        {"more": 'open("src/a.h", "w").write("#define FROM_HEADER 5")', "src/other.c": ""},
     ],
     ids=lambda files: next(iter(files)),
 )
@@ -97,6 +99,17 @@ def test_targets_that_an_sconstruct_asks_for_are_declared(built):
     built.project.write({"more": 'env.Install("bin", targets["app"])'})
     built.scons()
     assert (built.project.path / "bin/app").exists()
+
+
+def test_a_clone_has_the_config_that_was_not_yet_read(built):
+    built.project.write({"more": 'assert isinstance(targets, dict)\nenv.Clone().OffloadStatic("late", "src/other.c")'})
+    assert "[compile] late: src/other.c" in built.scons().nodes
+
+
+def test_an_option_that_is_set_late_counts(built):
+    built.project.write({"more": 'SetOption("clean", True)'})
+    built.scons()
+    assert not list(built.project.path.glob("build/**/*.o"))
 
 
 def test_a_damaged_snapshot_costs_only_the_plan(built):

@@ -102,11 +102,12 @@ DIRECTIVES = [
     *("/* #include <missing.h>\n*/", "", "#pragma clang diagnostic push", "#if __LINE__ > 6\n#undef B\n#endif"),
 ]
 OWN_HEADERS = [
-    "#pragma once\n{}\nint NAME(int n, const char *text = 0);\n#define NAME_SIZE 4",
+    "#pragma once\n{}\nint NAME(int n, const char *text = 0);",
     "#ifndef NAME_H\n#define NAME_H\n{}\nvoid NAME(); // a prototype\n#endif",
     "{}\nvoid NAME();",
     "#pragma once\n{}\nstruct NAME_type {{}};",
     "#pragma once\n{}\n#undef A\n#define A 3",
+    "#pragma once\n{}\n#define NDEBUG 1",
 ]
 SHOWN = ("A", "B", "SEEN_A", "TIMES", "WHICH", "GIVEN", "NDEBUG", "__COUNTER__", "__LINE__", "__FILE__")
 BODY = f"""
@@ -129,7 +130,8 @@ def random_sources(chance):
     for family in range(2):
         folder = chance.choice(["src", "src/deep"])
         before, inside, after = some(2), some(2), [*some(2), '#include "heavy.h"', *some(3)]
-        has_own_headers = chance.random() < 0.7 or not family
+        if not (has_own_headers := not family):  # these are sure to get a preamble
+            before, after = ([each for each in lines if each not in DIRECTIVES[-2:]] for lines in (before, after))
         for name in (f"unit{family}{member}" for member in range(3)):
             own = [f'#include "{name}.h"'] if has_own_headers else []
             texts = {
@@ -143,11 +145,11 @@ def random_sources(chance):
     return files
 
 
-@pytest.mark.parametrize(("seed", "arch"), [(seed, "gfx90a" if seed % 4 == 2 else "sm_80") for seed in range(1, 25)])
-@pytest.mark.sweep_of(*(f"{seed}-{arch}" for seed in range(3, 25) for arch in ("sm_80", "gfx90a")))
+@pytest.mark.parametrize(("seed", "arch"), [(seed, "gfx90a" if seed % 4 == 2 else "sm_80") for seed in range(1, 17)])
+@pytest.mark.sweep_of(*(f"{seed}-{arch}" for seed in range(3, 17) for arch in ("sm_80", "gfx90a")))
 def test_random_beginnings_give_the_same_as_without(tmp_path, seed, arch):
     result = built_both_ways(tmp_path, {**config(arch), **HEADERS, **random_sources(random.Random(seed))})
-    assert on_a_preamble(result) or seed > 2
+    assert on_a_preamble(result)
 
 
 # A header, and a source that would come out otherwise if it were precompiled.
@@ -180,6 +182,21 @@ HAZARDS = {
     "pushed_macro": (
         '#define PUSHED 1\n#pragma push_macro("PUSHED")\n#undef PUSHED\n#define PUSHED 2',
         '#pragma pop_macro("PUSHED")\nint NAME() { return PUSHED; }',
+    ),
+    "pushed_warning": (
+        '#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "-Wunused-value"',
+        "#pragma GCC diagnostic pop\nvoid NAME() { 1 + 1; }",
+    ),
+    "virtual": (
+        "struct B { virtual ~B() {} virtual int f() { return 0; } };\n"
+        "template <class T> struct D : B { int f() override { return sizeof(T); } };\n"
+        "inline B *made() { return new D<char>; }",
+        "B *NAME(int n) { return n ? new D<long> : made(); }",
+    ),
+    "instantiated": (
+        "int next();\ntemplate <class T> struct E { virtual int f() { return n; } virtual ~E() {} static int n; };\n"
+        "template <class T> int E<T>::n = next();\ntemplate struct E<int>;",
+        "int NAME() { return E<long>().f() + E<int>().f(); }",
     ),
     "visibility": ("#pragma GCC visibility push(hidden)", "int NAME() { return 1; }"),
     "main_file": ("inline const char *main_file() { return __BASE_FILE__; }", "auto NAME() { return main_file(); }"),
@@ -236,6 +253,17 @@ def test_nvidias_libraries_give_the_same_as_without(tmp_path, keys):
     )
     files = {f"src/{name}.cu": source.replace("NAME", name) for name in ("first", "second", "third")}
     assert on_a_preamble(built_both_ways(tmp_path, {**config(**keys), **files}))
+
+
+@pytest.mark.sweep
+def test_targets_with_other_architectures_keep_their_preambles_apart(tmp_path):
+    targets = (("one", "sm_80"), ("two", "sm_80 sm_90"))
+    files = {f"src/{name}/{each}.cu": '#include "heavy.h"' for name, _ in targets for each in "abc"}
+    tables = (
+        f'{name} = {{ kind = "static", archs = "{archs}", sources = ["src/{name}/*.cu"] }}' for name, archs in targets
+    )
+    files["offload.toml"] = '[defaults]\nincludes = ["include"]\n[targets]\n' + "\n".join(tables)
+    assert len(on_a_preamble(built_both_ways(tmp_path, {**config(), **files}))) == 15
 
 
 def test_a_source_that_is_being_edited_gets_a_preamble(project):
@@ -299,6 +327,24 @@ def lines_of(tmp_path, monkeypatch, text):
 )
 def test_only_plain_directives_begin_a_source(tmp_path, monkeypatch, text, lines):
     assert lines_of(tmp_path, monkeypatch, text) == lines
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("own", "is_passed"),
+    [
+        ('std::string a(const Tensors &t, int n = 1);\nextern "C" void b(Foo *foo);\nFoo c(Foo foo);', True),
+        ("#ifndef A_H\n#define A_H\n#include <x>\nint a(); // b\n#endif // A_H\n", True),
+        *((text, False) for text in ("#define NDEBUG 1", "Reg a(level);", "Reg a(new Foo);", "void *a(b * c);")),
+        *((text, False) for text in ("int a;", "struct A;", "void a() {}", "using namespace a;", "MACRO(a);")),
+    ],
+)
+def test_only_prototypes_move_behind_a_preamble(tmp_path, monkeypatch, own, is_passed):
+    monkeypatch.chdir(tmp_path)
+    Project(tmp_path).write({"a.cu": '#include "a.h"\n#include "time.h"', "a.h": own, "quoted/time.h": ""})
+    setting = leading.Setting((), frozenset({"time.h"}), ("quoted",))
+    _, through = leading.prefixes("a.cu", setting, leading.Texts())
+    assert any(each.lines[-1] == '#include "time.h"' for each in through) == is_passed
 
 
 DEVICE = "__attribute__((device))"

@@ -123,8 +123,8 @@ class Preamble(NamedTuple):
         )
 
     def _hazard_in(self, found: hazards.Code, job: Pass, run: Run) -> str:
-        if found.has_lambda_outside:
-            return "it has a lambda outside any function"
+        if found.has_something_ordered:
+            return "it has a lambda or an explicit instantiation outside any function"
         if job.side == "host" and found.has_inline_device_variable:
             return "it has an inline device variable"
         is_linked = job.side != "host" and "-fgpu-rdc" in job.argv

@@ -123,13 +123,14 @@ def _pays(users: int, weight: int, saved_already: int) -> bool:
 def _header_for(user: Step, job: Pass, prefix: Prefix) -> Step:
     assert user.search
     common = Pass((*job.argv, *user.macro_flags), EMPTY_SOURCE, job.emits, (), job.side, job.as_cuda, job.is_portable)
-    name = hash_text(repr((job.argv, prefix.lines)))[:16]
+    base = user.precompiled.outputs[:1] if user.precompiled else ()
+    name = hash_text(repr((common.argv, prefix.lines, base)))[:16]
     output = os.path.join(user.outputs[0].rpartition("/.work/")[0], PREAMBLES_DIR, f"{job.side}.{name}.pch")
     return Step(
         "precompile",
         user.subject._replace(item=os.path.basename([each.header for each in prefix.directives if each.header][-1])),
         Preamble(common, prefix.lines),
-        user.precompiled.outputs[:1] if user.precompiled else (),
+        base,
         (output, f"{output}.mends", f"{output}.facts"),
         user.tools,
         user.search._replace(source=""),

@@ -19,12 +19,12 @@ _OF_THE_MAIN_FILE = re.compile(rb"__(?:BASE_FILE|INCLUDE_LEVEL|TIMESTAMP|DATE|TI
 _PRAGMA = re.compile(rb'(?:#[ \t]*pragma|_Pragma\s*\(\s*")[ \t]*(.*)')
 _LOCAL_PRAGMA = re.compile(
     rb"once|(?:no)?unroll|nv_|diag_|hd_warning|message|warning|(?:end)?region|mark|omp |ivdep|loop|vector"
-    rb"|(?:GCC|clang) +(?:diagnostic|system_header|unroll|loop|ivdep|warning|error)"
+    rb"|(?:GCC|clang) +(?:diagnostic(?! +p(?:ush|op))|system_header|unroll|loop|ivdep|warning|error)"
 )
-_PAIRED_PRAGMA = re.compile(rb"(pack *\( *|GCC +visibility +|)(push|pop)(_macro *\(.*?\))?")
+_PAIRED_PRAGMA = re.compile(rb"(pack *\( *|GCC +visibility +|(?:GCC|clang) +diagnostic +|)(push|pop)(_macro *\(.*?\))?")
 _LITERAL = re.compile(r"""R"([^\s()]*)\((?s:.*?)\)\1"|"(?:[^"\\\n]|\\.)*"|(?<!\d)'(?:[^'\\\n]|\\.)*'|^#.*""", re.M)
 _ATTRIBUTE = re.compile(r"\[\[.*?\]\]|(?:alignas|__attribute__)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", re.S)
-_LAMBDA = re.compile(r"(?:^|[=(,?:+!])\s*\[")
+_ORDERED = re.compile(r'(?:^|[=(,?:+!])\s*\[|^[\s"]*template\s+[^<\s]')
 _OPENS_A_BODY = re.compile(r"\)[^()=]*$|^[^=]*\b(?:struct|class|union|enum)\b")
 _IN_DEVICE_MEMORY = re.compile(r"__attribute__\s*\(\(\s*(?:device|constant|managed)\b")
 _FUNCTION = re.compile(r"""\boperator\b|^[^=(]*\((?!\s*[-\d.*&"])""")
@@ -42,7 +42,8 @@ _UNDEFINED = re.compile(
 class Code(NamedTuple):
     """What the preprocessed text of a preamble's own headers holds."""
 
-    has_lambda_outside: bool  # the count that names such lambdas starts again after a precompiled header
+    # Outside any function: a lambda, whose count starts again, or an explicit instantiation, whose code moves.
+    has_something_ordered: bool
     has_device_variable: bool  # and names it again. clang forgets that host code did.
     has_inline_device_variable: bool  # which the host registers only then
 
@@ -65,7 +66,9 @@ def _lasting_pragma(text: bytes, only: bytes = b"") -> str:
         if re.match(only, pragma) and not _LOCAL_PRAGMA.match(pragma):
             if not (pair := _PAIRED_PRAGMA.match(pragma)):
                 return str(pragma.decode("latin-1"))
-            depths[b"".join((pair[1] + (pair[3] or b"")).split())] += 1 if pair[2] == b"push" else -1
+            depths[b"".join((pair[1].removeprefix(b"GCC").removeprefix(b"clang") + (pair[3] or b"")).split())] += (
+                1 if pair[2] == b"push" else -1
+            )
     return next((name.decode("latin-1") for name, depth in depths.items() if depth), "")
 
 
@@ -79,7 +82,7 @@ def in_code(preprocessed: str) -> Code:
     if max(counts.values(), default=2) < 2 and not any(_NEXT_DECLARATOR.match(text) for text in outside):
         variables = []
     is_inline = re.compile(r"\b(?:inline|template|__inline__)\b").search
-    return Code(any(map(_LAMBDA.search, outside)), bool(variables), any(map(is_inline, variables)))
+    return Code(any(map(_ORDERED.search, outside)), bool(variables), any(map(is_inline, variables)))
 
 
 def _statements(code: str) -> Iterator[tuple[str, bool]]:

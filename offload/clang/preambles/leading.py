@@ -28,6 +28,11 @@ _PROTOTYPE = re.compile(
     r'(?:extern "C" )?(?:[\w:<>,*& ]*[ *&>])(?<![:,] )(\w+) ?\((?:[\w:<>,*&\[\] ]|= ?-?\w+)*\)(?: noexcept)? ?; ?',
     re.ASCII,
 )
+# `Kind name(value);` may be a variable. It is not where the type is void, or the brackets begin with a declaration.
+_NO_VARIABLE = re.compile(
+    r"\bvoid \w+ ?\(|\( ?(?:\)|(?:const|void|bool|char|short|int|long|unsigned|float|double)\b"
+    r"|(?!(?:new|delete|sizeof|not|compl|throw|co_\w+) )[\w:]+ \w+ ?[,)=])"
+)
 _MORE_THAN_A_NAME = re.compile(
     r"\b(?:operator|typedef|using|template|static|inline|constexpr|struct|class|union|enum)\b"
 )
@@ -57,7 +62,7 @@ class Prefix(NamedTuple):
     # Where they reach into the source's own header, or past it, that header's other lines move behind them.
     own_include: Directive | None = None
     own_header: str = ""
-    moved_names: frozenset[str] = frozenset()  # that those lines declare or define
+    moved_names: frozenset[str] = frozenset()  # that those lines declare, and its guard
     moved_words: frozenset[str] = frozenset()  # all that they spell
 
     @property
@@ -87,17 +92,20 @@ class Setting(NamedTuple):
 
     folders: Argv
     in_prelude: frozenset[str]
+    other_folders: Argv = ()
 
     @classmethod
     def of(cls, step: Step, argv: Argv) -> "Setting":
         folders = tuple(folder for _, folder in options(argv, _INCLUDE_FOLDER))
-        return cls(folders, part_of(step.subject.vendor, "dialect").in_prelude)
+        return cls(
+            folders, part_of(step.subject.vendor, "dialect").in_prelude, step.search.folders if step.search else ()
+        )
 
     def needs(self, include: Directive, before: Prefix) -> bool:
         """assert.h alone has no guard, and looks at NDEBUG each time."""
         name = include.header
         is_known = name in self.in_prelude and (name != "assert.h" or not before.directives)
-        return not is_known or bool(find(name, self.folders))
+        return not is_known or bool(find(name, (*self.folders, *self.other_folders)))
 
 
 def find(header: str, folders: Sequence[str]) -> str:
@@ -149,7 +157,7 @@ def _through_own_header(
 
 
 def _inert(rest: str, is_guarded: bool) -> tuple[frozenset[str], frozenset[str]] | None:
-    """Its names and words, if it has only prototypes and constants, which touch no code that omits the names."""
+    """Its names and words, if it has only prototypes, which touch no code that omits the names."""
     if re.search(r"\\|\r(?!\n)", rest):
         return None
     code = re.sub(r"//.*|/\*(?s:.*?)\*/", " ", rest)
@@ -157,14 +165,13 @@ def _inert(rest: str, is_guarded: bool) -> tuple[frozenset[str], frozenset[str]]
         code, found = re.subn(r"(?m)^[ \t]*#[ \t]*endif\s*\Z", "", code)
         if not found:
             return None
-    constant = re.compile(r"(?ma)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+\(?-?\d[\w.]*\)?[ \t\r]*$")
-    declarations = " ".join(constant.sub("", code).split())
+    declarations = " ".join(code.split())
     if _MORE_THAN_A_NAME.search(declarations):
         return None
     statements = [_PROTOTYPE.fullmatch(each.lstrip()) for each in re.findall(r"[^;]*;|[^;]+", declarations)]
-    if not all(statements):
+    if not all(each and _NO_VARIABLE.search(each[0]) for each in statements):
         return None
-    names = (*constant.findall(code), *(each[1] for each in statements if each))
+    names = (each[1] for each in statements if each)
     return frozenset(names), frozenset(re.findall(r"\b[A-Za-z_]\w*", declarations))
 
 

@@ -13,7 +13,7 @@ _LIGHT = re.compile(
     r"|cuda(?:_runtime(?:_api)?|_profiler_api)?\.h|device_\w+\.h|vector_\w+\.h|unistd\.h|sys/.*|[wW]in\w*\.h"
     r"|new|type_traits|utility|initializer_list"
 )
-_OF_A_LIBRARY = {"thrust": 1_000_000, "cub": 1_000_000, "cuda": 500_000, "cooperative_groups": 500_000}
+_OF_A_LIBRARY = {"thrust/": 1_000_000, "cub/": 1_000_000, "cuda/": 500_000, "cooperative_groups": 500_000}
 _OF_ANY_OTHER = 100_000
 
 
@@ -33,9 +33,8 @@ class Weights:
         return sum(weights.values())
 
     def _weigh(self, name: str) -> tuple[int, list[str]]:
-        library, slash, rest = name.replace("cooperative_groups.h", "cooperative_groups/main").partition("/")
-        if slash and library in _OF_A_LIBRARY:
-            return (_OF_ANY_OTHER, [f"{library}/"]) if rest else (_OF_A_LIBRARY[library], [])
+        if library := next(filter(name.startswith, _OF_A_LIBRARY), None):
+            return (_OF_A_LIBRARY[library], []) if name == library else (_OF_ANY_OTHER, [library])
         if not (path := leading.find(name, self._folders)):
             return 0 if _LIGHT.fullmatch(name) else _OF_ANY_OTHER, []
         if (normal := os.path.normpath(path)) != name:
