@@ -73,7 +73,7 @@ def test_only_what_is_sure_to_be_equal_is_copied(tmp_path, sources):
 @pytest.mark.sweep
 @pytest.mark.parametrize("keys", ["", "rdc = true", "opt = 0\ndebug = true", 'debug = "lines"\nfast_math = true'])
 def test_each_family_gets_the_code_that_it_would_alone(tmp_path, keys):
-    copies(tmp_path, SOURCES, "sm_80 sm_87 sm_89 sm_90 sm_90a sm_100 sm_103 sm_120 sm_120f sm_121", keys)
+    copies(tmp_path, SOURCES, "sm_80 sm_87 sm_89 sm_90 sm_90a sm_100 sm_103 sm_120 sm_120a sm_121", keys)
 
 
 def test_a_copy_follows_the_headers_of_its_original(project):

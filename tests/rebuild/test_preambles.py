@@ -222,13 +222,11 @@ def test_what_a_precompiled_header_forgets_changes_nothing(tmp_path, names):
 
 
 def test_a_header_that_knows_of_the_sources_own_does_not_come_before_it(tmp_path):
-    files = {
-        "include/heavy.h": HEAVY["include/heavy.h"] + "#ifndef WIDE\n#define WIDE 0\n#endif\nconst int wide = WIDE;"
-    }
-    for name, declared in (("a", "#define WIDE 1"), ("b", "int b();"), ("c", "int c();")):
-        name = f"unit_{name}"
-        files[f"src/{name}.h"] = declared.replace("int ", "int unit_")
-        files[f"src/{name}.cu"] = f'#include "{name}.h"\n#include "heavy.h"\nint {name}() {{ return wide; }}'
+    chooses = "const int wide = 1;\nint unit_a(double);\ninline int chosen() { return unit_a(1); }"
+    files = {"include/heavy.h": HEAVY["include/heavy.h"] + chooses}
+    for name in ("unit_a", "unit_b", "unit_c"):
+        files[f"src/{name}.h"] = f"int {name}(int n);"
+        files[f"src/{name}.cu"] = f'#include "{name}.h"\n#include "heavy.h"\nint {name}(int) {{ return chosen(); }}'
     assert set(on_a_preamble(built_both_ways(tmp_path, {**config(), **files}))) == {"src/unit_b.cu", "src/unit_c.cu"}
 
     # Nor does a header build that lacks an #include of its own.
