@@ -6,7 +6,6 @@ recorded hashes. Times decide nothing.
 
 import json
 import os
-import re
 import threading
 import time
 from collections import defaultdict
@@ -18,23 +17,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from offload.engine import explain
 from offload.engine.changes import Watch
 from offload.engine.console import Console
+from offload.engine.exchange import Exchange
 from offload.engine.executors import FAULTS, Executor, Failure, Result, Witnesses, failure_of
-from offload.engine.flags import words_of
 from offload.engine.hashes import MISSING, FileHashes, hash_text
 from offload.engine.ledger import BuildRecord, Ledger
 from offload.engine.reads import Reads, local, portable
-from offload.engine.running import write_file
 from offload.engine.shadows import Generated, Shadows
 from offload.engine.snapshot import Changes
 from offload.engine.trials import Trials
 from offload.model import AlternativeFor, Step
 
 if TYPE_CHECKING:
-    from offload.engine.cache import CacheEntry, SharedCache
+    from offload.engine.cache import SharedCache
 
 _PACKAGE = Path(__file__).parent.parent
-# These depend on the machine, read a profile, or write a second file.
-_UNSHAREABLE_FLAG = re.compile(r"-m(arch|tune|cpu)=native|--?coverage|-f(test-coverage|profile-)|-gsplit-dwarf")
 
 
 class Failed(Exception):
@@ -73,6 +69,7 @@ class Engine:
         self.saw_an_edit = False  # to an input, since another Step was judged by it
         self._changed: set[str] | None = None
         self._trials = Trials(executor, console)
+        self._exchange = Exchange(self.reads, console, self._reads_change)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         code = sorted(path for part in _PACKAGE.glob("*/__init__.py") for path in part.parent.rglob("*.py"))
@@ -190,7 +187,9 @@ class Engine:
                     os.unlink(path)
                 self.hashes.refresh(path)
             os.makedirs(os.path.dirname(step.outputs[0]), exist_ok=True)
-            if entry := self._retrieve(task, signature):
+            if task.cache and (entry := self._exchange.retrieve(task.cache, step, signature, task.may_push)):
+                self.console.announce(step, cached=True)
+                self._show(step, entry.messages)
                 return Outcome(signature, recipe, entry.reads, entry.shadows, entry.seconds)
             return self._run(task, signature, recipe)
         except FAULTS as error:
@@ -220,7 +219,7 @@ class Engine:
         if task.twin and not self.why_stale(Task(task.twin, task.environ)):
             step = step._replace(twin=task.twin)
         result, watch = self._execute(step, task)
-        if result.is_copied and step.twin and not self._still_holds(Task(step.twin, task.environ)):
+        if result.is_copied and step.twin and not self._still_holds(Task(step.twin, task.environ), watch):
             result, watch = self._execute(step := step._replace(twin=None), task)
         if not self.executor.interrupted:
             self._show(step, result.messages)
@@ -263,19 +262,21 @@ class Engine:
         changed = next(
             filter(watch.has_changed, (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))), ""
         )
-        if changed or (step.preamble and not self._still_holds(Task(step.preamble, task.environ), fresh)):
+        if changed or (step.preamble and not self._still_holds(Task(step.preamble, task.environ), watch, fresh)):
             what = changed or "a header"
             self.console.say(f"note: {what} changed while {step.label} was built, so the next build repeats that.")
             return None
         return reads, shadows
 
-    def _still_holds(self, task: Task, fresh: Shadows | None = None) -> bool:
+    def _still_holds(self, task: Task, watch: Watch, fresh: Shadows | None = None) -> bool:
         """By a new look at its files. It may have been found current long before another Step used its result."""
         step, record = task.step, self.ledger.records[task.step.outputs[0]]
         files = {path: self.hashes[path] for path in (*step.inputs, *step.outputs)}
         for group in self.reads.groups(record.reads).values():
             files.update(zip(group.paths(step.roots), group.files.values(), strict=True))
         if self.why_stale(task) or any(self.hashes.now(path) != digest for path, digest in files.items()):
+            return False
+        if any(watch.has_changed(path) for path in files if "/.work/" not in path):  # and changed back
             return False
         return (fresh or self._new_look()).of(record.reads, step) == record.shadows
 
@@ -322,53 +323,7 @@ class Engine:
         self.ledger.save(task.step.outputs[0], record, {**outcome.recipe, "files": task.step.files}, groups)
         return bool(outcome.signature)
 
-    def _retrieve(self, task: Task, signature: str) -> "CacheEntry | None":
-        step, cache = task.step, task.cache
-        if not cache or not _is_shareable(step):
-            return None
-        from offload.engine.cache import Corrupt
-
-        for candidate in cache.candidates(signature):
-            try:
-                entry = cache.entry(candidate)
-                for identifier in entry.reads.split():
-                    if not self.reads.group(identifier):
-                        self.reads.add(cache.piece(identifier).decode())
-                if self._reads_change(entry.reads, entry.shadows, step):
-                    continue
-                pieces = [(cache.piece(digest), executable) for digest, executable in entry.outputs]
-            except Corrupt as corrupt:
-                self.console.say(f"warning: the cache entry {corrupt} is corrupt, and is being rebuilt.")
-            except OSError:  # pruned in part
-                continue
-            else:
-                for path, (data, executable) in zip(step.outputs, pieces, strict=True):
-                    write_file(path, data, 0o777 if executable else 0o666)
-                if task.may_push:
-                    cache.note_use(candidate, entry)
-                self.console.announce(step, cached=True)
-                self._show(step, entry.messages)
-                return entry
-        return None
-
     def push(self, task: Task, outcome: Outcome | BuildRecord, messages: Sequence[str]) -> None:
-        step, cache = task.step, task.cache
-        if not cache or not task.may_push or not _is_shareable(step):
-            return
-        from offload.engine.cache import CacheEntry
-
-        try:
-            for group in self.reads.groups(outcome.reads).values():
-                cache.add_piece(group.text.encode())
-            outputs = [(cache.add_piece(Path(path).read_bytes()), os.access(path, os.X_OK)) for path in step.outputs]
-            cache.add_entry(
-                CacheEntry(
-                    outcome.signature, outcome.reads, outcome.shadows, outputs, list(messages), round(outcome.seconds)
-                )
-            )
-        except OSError as error:
-            self.console.say(f"warning: can't write to the CacheDir: {error.strerror}. The build goes on without it.")
-
-
-def _is_shareable(step: Step) -> bool:
-    return step.cacheable and not any(map(_UNSHAREABLE_FLAG.match, words_of(getattr(step.job, "argv", ()))))
+        if task.cache and task.may_push:
+            record = BuildRecord(outcome.signature, "", outcome.reads, outcome.shadows, outcome.seconds)
+            self._exchange.push(task.cache, task.step, record, messages)

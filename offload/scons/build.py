@@ -4,15 +4,14 @@ import atexit
 import os
 import signal
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import SCons.Action
 import SCons.Errors
 import SCons.Node
-import SCons.Node.Alias
 import SCons.Node.FS
 import SCons.Script
 
@@ -26,10 +25,11 @@ from offload.engine.ledger import Ledger
 from offload.engine.running import remove_temporaries
 from offload.model import AlternativeFor, OffloadError, Step, Subject, faults_of
 from offload.scons import internals
+from offload.scons.extent import expected_outputs, wanted_nodes
 from offload.scons.files import ProjectFiles
 from offload.scons.graph import Graph
 from offload.scons.internals import Node, user_errors
-from offload.scons.nodes import StepNode, make_step_node
+from offload.scons.nodes import make_step_node
 from offload.scons.twins import Twins
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class Build:
         """Before the first node runs."""
         self._begin()
         if self._phase == "build" and self._writes and not self._wanted:
-            self._wanted = self._find_wanted()
+            self._wanted = wanted_nodes(self.files.dir_node("."))
             self._twins = Twins(self.graph.all_steps(), self.engine.ledger.records)
             if len(self.graph.stale) + len(self.graph.unsure) >= 2 * internals.cores():
                 self._put_twins_first(self._twins)
@@ -158,9 +158,8 @@ class Build:
     def _put_twins_first(self, twins: Twins) -> None:
         """Only where there is other work to do meanwhile."""
         for node in self._wanted.intersection(self.graph.nodes.values()):
-            if (twin := twins.of(node.attributes.step)) and (
-                first := self.graph.nodes.get(twin.outputs[0])
-            ) in self._wanted:
+            twin = twins.of(node.attributes.step)
+            if twin and (first := self.graph.nodes.get(twin.outputs[0])) in self._wanted:
                 node.add_prerequisite([first])
 
     def _begin(self) -> None:
@@ -198,24 +197,11 @@ class Build:
         return self.engine.why_stale(self.task(node), in_detail)
 
     def show_progress(self) -> None:
-        """Called before the first node runs. Counts those that are stale, and all that follow from them."""
+        """Called before the first node runs."""
         if self._shown or self._phase != "build" or not self.engine.console.has_bar:
             return
         self._shown = True
-        expected: set[Node] = set()
-        unsure: set[Node] = set()  # what they read may yet change, so it is not looked at
-        for step in self.graph.all_steps():
-            node = self.graph.nodes.get(step.outputs[0])
-            if node and node in self._wanted and _is_ahead(node):
-                children = [*node.sources, *node.depends, *self.graph.generated_inputs(step)]
-                others = (each for each in children if each.has_builder() and not isinstance(each, StepNode))
-                if not expected.isdisjoint(children) or step.outputs[0] not in self.engine.ledger.records:
-                    expected.add(node)
-                elif not unsure.isdisjoint(children) or any(map(_is_ahead, others)):
-                    unsure.add(node)
-                elif self.engine.why_stale(self.task(node)):
-                    expected.add(node)
-        self.engine.console.expect({node.attributes.step.outputs[0] for node in expected})
+        self.engine.console.expect(expected_outputs(self.graph, self.engine, self._wanted, self.task))
 
     def is_all_current(self) -> bool:
         """Whether a next build would do nothing. The engine's hashes then hold every file that this rests on."""
@@ -234,22 +220,3 @@ class Build:
         node = self.graph.nodes.get(step.outputs[0])
         # The Step alone is stale if an SConscript added actions or dependencies to its node.
         return bool(node and not node.always_build and not self.engine.why_stale(self.graph.task(step)))
-
-    def _find_wanted(self) -> set[Node]:
-        requested: Sequence[Any] = SCons.Script.BUILD_TARGETS or ["."]
-        top, aliases = self.files.dir_node("."), SCons.Node.Alias.default_ans
-        pending = [(aliases.lookup(each) or top.Entry(each)) if isinstance(each, str) else each for each in requested]
-        wanted: set[Node] = set()
-        while pending:
-            if (node := pending.pop()) not in wanted:
-                wanted.add(node)
-                pending += [*node.sources, *(node.depends or ()), *(node.prerequisites or ())]
-                entries = getattr(node, "entries", {}).items()
-                pending += [
-                    child for name, child in entries if name not in (".", "..") and child not in node.ignore_set
-                ]
-        return wanted
-
-
-def _is_ahead(node: Node) -> bool:
-    return bool(node.get_state() < SCons.Node.up_to_date)

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from offload.clang.preambles.leading import Prefix
 from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed, temporary_suffix, write_file
 from offload.model import Argv, Step, unique, without_escapes
+from offload.plan.front_end import options
 from offload.stages import results
 from offload.stages.header_search import preprocessed
 
@@ -23,6 +24,7 @@ from offload.stages.header_search import preprocessed
 PREAMBLE_FILE = ".offload-preamble.h"
 _MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
 _COMMENT = re.compile(rb'//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|#[ \t]*include.*')
+_DEFINE = re.compile("-D")
 _SETS_MACRO = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 # Headers define these only for compilers that lack them.
 _KEYWORDS = frozenset({"bool", "const", "false", "noexcept", "nullptr", "signed", "true", "volatile", "__restrict"})
@@ -101,14 +103,7 @@ class Preamble(NamedTuple):
         refusal = "it can't be preprocessed" if status else hazards.in_files(texts, code.encode())
         if reading != first_reading and run.messages:
             refusal = "each source must choose how it is read"
-        words = [_words_in(path, os.stat(path).st_ctime_ns) for path in paths if path not in base.precompiled]
-        given = re.findall(r"\w+", " ".join((*self.lines, *(flag[2:] for flag in job.argv if flag[:2] == "-D"))))
-        defined = (
-            *_SETS_MACRO.findall("\n".join(self.lines).encode()),
-            *(each for _, names in words for each in names),
-        )
-        flagged = re.findall(r"(?:^|\0)-D\0?(\w+)", "\0".join(job.argv))
-        every_word = {word.decode() for word in frozenset().union(*(each for each, _ in words))}
+        words, macros = _vocabulary((path for path in paths if path not in base.precompiled), self.lines, job.argv)
         found = hazards.in_code(code)
         return Facts(
             refusal or self._hazard_in(found, job, run),
@@ -116,8 +111,8 @@ class Preamble(NamedTuple):
             paths,
             list(map(os.path.realpath, others)),
             list(run.missed),
-            words=f" {' '.join(sorted(every_word.union(given, flagged, re.findall('[A-Za-z0-9_]+', code))))} ",
-            macros=f" {' '.join(sorted({*map(bytes.decode, defined), *flagged}))} ",
+            words=_spaced(words.union(re.findall(r"\w+", code, re.ASCII))),
+            macros=_spaced(macros),
             has_code_for_both_sides=bool(re.search(r"\(\(host\)\)|constexpr|\]\s*[({]", code)),
             has_device_variable=found.has_device_variable,
         )
@@ -162,8 +157,25 @@ def _of_others(text: str, tools: tuple[str, ...]) -> Iterator[str]:
             yield piece
 
 
+def _vocabulary(paths: Iterable[str], lines: Argv, argv: Argv) -> tuple[set[str], set[str]]:
+    """All words of these files, lines and -D flags, and the macros that they set."""
+    defines = (f"#define {value}" for _, value in options(argv, _DEFINE))
+    given = _words_of(os.fsencode("\n".join(defines)) + "\n".join(("", *lines)).encode("latin-1"))
+    found = [given, *(_words_in(path, os.stat(path).st_ctime_ns) for path in paths)]
+    words, macros = (frozenset[bytes]().union(*each) for each in zip(*found, strict=True))
+    return set(map(bytes.decode, words)), set(map(bytes.decode, macros))
+
+
+def _spaced(words: Iterable[str]) -> str:
+    """One string loads much faster than a list."""
+    return f" {' '.join(sorted(words))} "
+
+
 @lru_cache(maxsize=8192)
 def _words_in(path: str, version: int) -> tuple[frozenset[bytes], frozenset[bytes]]:
-    """All of them, and the macros that it sets."""
-    code = _COMMENT.sub(b" ", re.sub(rb"\\\r?\n", b"", Path(path).read_bytes()))
+    return _words_of(Path(path).read_bytes())
+
+
+def _words_of(text: bytes) -> tuple[frozenset[bytes], frozenset[bytes]]:
+    code = _COMMENT.sub(b" ", re.sub(rb"\\\r?\n", b"", text))
     return frozenset(re.findall(rb"\w+", code)), frozenset(_SETS_MACRO.findall(code))

@@ -99,9 +99,8 @@ class Chooser:
         return self._sharers[sources, setting]
 
     def _is_built(self, header: Step, user: Task) -> bool:
-        return header.outputs[0] in self._engine.ledger.records and not self._engine.why_stale(
-            Task(header, user.environ)
-        )
+        engine = self._engine
+        return header.outputs[0] in engine.ledger.records and not engine.why_stale(Task(header, user.environ))
 
     def _is_being_edited(self, step: Step) -> bool:
         """The source has changed again, its headers have not, and few others are stale."""
