@@ -126,7 +126,8 @@ class NinjaHip(Build):
             flags += ["-include", "hip/hip_runtime.h", "-include", str(_SHIMS / "hip5_fence.h")]
             flags += ["-include", f"{RUNTIME_DIR}/include/__offload_old_hip.h"]
         lines = [
-            f"rule cu\n  command = {shlex.join(flags)} -std=c++17 -O3 -DNDEBUG -c $in -o $out",
+            f"rule cu\n  command = {shlex.join(flags)} -std=c++17 -O3 -DNDEBUG -MD -MF $out.d -c $in -o $out",
+            "  depfile = $out.d",
             "rule cpp\n  command = g++ -std=c++17 -O3 -DNDEBUG -c $in -o $out",
             f"rule link\n  command = g++ $in -L{hip.lib_dir} -lamdhip64 -o $out",
             *(f"build {source}.o: {source.rpartition('.')[2]} ../{source}" for source in sources),

@@ -125,8 +125,9 @@ class Step(NamedTuple):
     roots: tuple[tuple[str, str], ...] = ()
     precompiled: "Step | None" = None  # run only when this step must
     family: str = ""  # of architectures for which the stage makes the same code, where it is given the same
-    # These three change no result. They are filled in as the Step is about to run.
+    # These four change no result. They are filled in as the Step is about to run.
     memory: int = 0  # in bytes, as it took last time
+    seconds: float = 0  # that it took, where it is a twin
     preamble: "Step | None" = None
     twin: "Step | None" = None  # the same work for an earlier architecture of the family, which is done
     after: tuple[str, ...] = ()  # built with this step, and no part of its result

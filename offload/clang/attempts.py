@@ -51,9 +51,12 @@ class Dialect(ABC):
     def edit_device_ir(self, ir: str, job: Pass) -> str:
         """Makes the edits that are right for what clang wrote, and for no other IR."""
 
-    def text_behind(self, ir: bytes, preprocessed: str) -> str:
-        """The text, less any that differs within a family of architectures and is known to have no part in this IR."""
+    def needed_text(self, preprocessed: str) -> str:
+        """Without a part that differs within a family of architectures, and that most IR owes nothing to."""
         return preprocessed
+
+    def needs_whole_text(self, ir: bytes) -> bool:
+        return True
 
     def retargeted(self, code: bytes, job: "Reflect") -> bytes | None:
         """What `reflect` made for another architecture of the family, as it would be for this job's."""

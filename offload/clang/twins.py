@@ -6,18 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from offload.clang.attempts import dialect_of
+from offload.clang.preambles.building import Expansion
 from offload.clang.preambles.hazards import UNFIT_FLAG
+from offload.clang.preambles.using import rest_after
 from offload.clang.reflect import Reflect
+from offload.clang.same_text import Digests, digests_of, expands_alike
 from offload.clang.source_pass import Pass
-from offload.engine.hashes import hash_text
 from offload.engine.running import Run, write_file
 from offload.model import OffloadError, Step
+from offload.stages import results
 from offload.stages.header_search import preprocessed
 
-_IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
-# What follows its name, unless that is known to hold no macro.
-_PRAGMA = re.compile(r"\n#pragma (?!(?:GCC|clang) (?:diagnostic|visibility|system_header)|nv_diag|diag_)\w*(.*)")
-_NAMES_A_TARGET = re.compile(r'target(?:__)?\s*\(\s*"[^"]*sm_')
+# To prove by the preprocessor that a front end would give the same costs up to two runs of it.
+_WORTH_A_PROOF_SECONDS = 1.2
 
 
 def copy_front_end(job: Pass, twin: Step, run: Run) -> bool:
@@ -30,31 +31,36 @@ def copy_front_end(job: Pass, twin: Step, run: Run) -> bool:
         return False
     with suppress(OSError):
         ir = Path(twin.outputs[0]).read_bytes()
-        theirs = run.processes.shared.once(twin.outputs[0], partial(_preprocessed, other, ir, run))
-        if theirs and _preprocessed(job, ir, run) == theirs:
-            run.processes.shared.put(run.step.outputs[0], theirs)
+        if _is_alike_after_preambles(job, ir, run) or (
+            twin.seconds >= _WORTH_A_PROOF_SECONDS and _is_alike_as_a_whole(job, other, twin, ir, run)
+        ):
             write_file(run.step.outputs[0], _retargeted(ir, other.side, job.side))
             return True
     return False
 
 
-def _preprocessed(job: Pass, ir: bytes, run: Run) -> str:
-    """A digest of the text and of any warning. It is empty if the text is no proof."""
+def _is_alike_after_preambles(job: Pass, ir: bytes, run: Run) -> bool:
+    """This runs no tool."""
+    if not (header := run.step.preamble) or not header.twin or not (rest := rest_after(header, job, run)):
+        return False
+    ours, theirs = (results.load(Expansion, each.outputs[3]) for each in (header, header.twin))
+    digest, other = (Digests(*each.digests).behind(ir, run) for each in (ours, theirs))
+    return bool(digest) and digest == other and expands_alike(rest, len(rest) - 1, ours.macros, theirs.macros)
+
+
+def _is_alike_as_a_whole(job: Pass, other: Pass, twin: Step, ir: bytes, run: Run) -> bool:
+    theirs = run.processes.shared.once(twin.outputs[0], partial(_preprocessed, other, run))
+    if not theirs.whole:
+        return False
+    ours = run.processes.shared.once(run.step.outputs[0], partial(_preprocessed, job, run))
+    return ours.behind(ir, run) == theirs.behind(ir, run)
+
+
+def _preprocessed(job: Pass, run: Run) -> Digests:
+    """With any warning."""
     argv = (*job.argv, *run.step.macro_flags, "-Qunused-arguments")
     status, text = preprocessed(run, argv, job.source, is_quiet=False)
-    if status or _NAMES_A_TARGET.search(text):
-        return ""
-    words = set(_IDENTIFIER.findall(" ".join(_PRAGMA.findall(text))))
-    macros = _definitions_behind(words, preprocessed(run, argv, job.source, "-dD")[1]) if words else ""
-    return "" if "##" in macros else hash_text(dialect_of(run).text_behind(ir, text) + macros)
-
-
-def _definitions_behind(words: set[str], text: str) -> str:
-    """The preprocessor leaves macros in a pragma as they are, as in `#pragma unroll COUNT`."""
-    lines = re.findall(r"(?m)^#(?:(?:define|undef) (\w+)|pragma)(.*)", text)
-    while more := {word for name, rest in lines if name in words for word in _IDENTIFIER.findall(rest)} - words:
-        words |= more
-    return "\n".join(name + rest for name, rest in lines if not name or name in words)
+    return Digests() if status else digests_of(text, argv, job.source, run)
 
 
 def _retargeted(ir: bytes, old: str, new: str) -> bytes:

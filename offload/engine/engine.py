@@ -50,6 +50,7 @@ class Task(NamedTuple):
     alternative: AlternativeFor | None = None
     choose_preamble: "Callable[[Task], Step | None] | None" = None
     twin: Step | None = None
+    is_paired: bool = False  # it has a twin, or is one
 
 
 class Outcome(NamedTuple):
@@ -217,7 +218,7 @@ class Engine:
             recipe["was_edited"] = last.get("inputs", recipe["inputs"]) != recipe["inputs"]
         self.console.announce(step)
         if task.twin and not self.why_stale(Task(task.twin, task.environ)):
-            step = step._replace(twin=task.twin)
+            step = step._replace(twin=task.twin._replace(seconds=self.ledger.records[task.twin.outputs[0]].seconds))
         result, watch = self._execute(step, task)
         if result.is_copied and step.twin and not self._still_holds(Task(step.twin, task.environ), watch):
             result, watch = self._execute(step := step._replace(twin=None), task)
@@ -308,6 +309,9 @@ class Engine:
         if isinstance(result := self._headers[output], Failed):
             raise result
         return result
+
+    def is_making(self, header: Step) -> bool:
+        return header.outputs[0] not in self._headers and self._header_locks[header.outputs[0]].locked()
 
     @property
     def used_headers(self) -> Iterable[str]:

@@ -142,8 +142,8 @@ class Processes:
         return int(vars(self._thread).pop("peak", 0))
 
     def ask(self, argv: Argv, environ: Mapping[str, str], given: Argv) -> str:
-        """What a tool prints about itself, in English. It is asked again only if `given` differs too."""
-        key = argv, given, *environ.items()
+        """What a tool prints about itself, in English. It is asked once for each `given`."""
+        key = argv[-1], given, *environ.items()
         if key not in self._answers:
             self._answers[key] = self.run(argv, {**environ, "LC_ALL": "C"})[1]
         return self._answers[key]

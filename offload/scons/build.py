@@ -119,7 +119,8 @@ class Build:
         if with_cache:
             alternative = self.alternatives.get(step.subject._replace(arch=""))
             task = task._replace(alternative=alternative, choose_preamble=self._choose_preamble)
-            task = task._replace(twin=self._twins.of(step)) if self._twins else task
+            if self._twins:
+                task = task._replace(twin=self._twins.of(step), is_paired=self._twins.is_paired(step))
         if node.depends:
             task = task._replace(depends={str(each): self.signature_of(each) for each in node.depends})
         if added := [*node.executor.pre_actions, *node.executor.post_actions]:
@@ -138,7 +139,7 @@ class Build:
         with self._choosing:
             from offload.clang.preambles.choice import Chooser
 
-            self._chooser = self._chooser or Chooser(self.engine, self.graph.stale, internals.cores())
+            self._chooser = self._chooser or Chooser(self.engine, self.graph.stale, *internals.jobs_and_cores())
         return self._chooser(task)
 
     def signature_of(self, node: Node) -> str:
@@ -151,8 +152,8 @@ class Build:
         self._begin()
         if self._phase == "build" and self._writes and not self._wanted:
             self._wanted = wanted_nodes(self.files.dir_node("."))
-            self._twins = Twins(self.graph.all_steps(), self.engine.ledger.records)
-            if len(self.graph.stale) + len(self.graph.unsure) >= 2 * internals.cores():
+            self._twins = Twins(self.graph.all_steps())
+            if len(self.graph.stale) + len(self.graph.unsure) >= 2 * min(internals.jobs_and_cores()):
                 self._put_twins_first(self._twins)
 
     def _put_twins_first(self, twins: Twins) -> None:

@@ -31,9 +31,8 @@ def wants_every_node() -> bool:
     return any(getattr(values, name) for name in _ABOUT_EVERY_NODE)
 
 
-def cores() -> int:
-    """How many jobs can really run at once."""
-    return int(min(SCons.Script.GetOption("num_jobs"), len(os.sched_getaffinity(0))))
+def jobs_and_cores() -> tuple[int, int]:
+    return SCons.Script.GetOption("num_jobs"), len(os.sched_getaffinity(0))
 
 
 def nodes_below(folder: Node) -> Iterator[Node]:

@@ -3,18 +3,13 @@
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from offload.engine.ledger import BuildRecord
 from offload.model import Step
-
-# To prove that a front end would give the same costs up to two runs of the preprocessor.
-_WORTH_A_PROOF_SECONDS = 1.2
 
 
 class Twins:
-    def __init__(self, steps: Iterable[Step], records: Mapping[str, BuildRecord]) -> None:
-        self._records = records
+    def __init__(self, steps: Iterable[Step]) -> None:
         families = defaultdict(list)
         for step in steps:
             if step.family:
@@ -22,9 +17,11 @@ class Twins:
                 families[step.stage, step.family, step.subject.target, step.subject.item, folder].append(step)
         in_order = (sorted(family, key=lambda step: step.subject.arch) for family in families.values())
         self._earlier = {later.outputs[0]: first for each in in_order for first, later in itertools.pairwise(each)}
+        self._paired = {*self._earlier, *(step.outputs[0] for step in self._earlier.values())}
 
     def of(self, step: Step) -> Step | None:
-        """None where the work is known to be too short to gain."""
-        twin = self._earlier.get(step.outputs[0])
-        record = self._records.get(twin.outputs[0]) if twin and twin.search else None
-        return None if record and record.seconds < _WORTH_A_PROOF_SECONDS else twin
+        return self._earlier.get(step.outputs[0])
+
+    def is_paired(self, step: Step) -> bool:
+        """With an earlier one or a later one."""
+        return step.outputs[0] in self._paired

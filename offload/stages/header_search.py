@@ -16,6 +16,7 @@ _SLOW = re.compile("(-include)")
 _WRITES_A_FILE = re.compile(
     r"(-M[FJTQ]|-aux-info|--?serialize-diagnostics)|-M.*|-Wp,-M.*|-save-temps.*|-f(?:time-trace|proc-stat|dump|opt-info).*"
 )
+_ARCHITECTURE = re.compile(r"()--offload-arch=.*")
 _PREFIX = re.compile("-B")
 _LISTED = re.compile(r'^ignoring (?:nonexistent|duplicate) directory "(.*)"$|^ (\S.*)$', re.MULTILINE)
 _INCLUDE = re.compile(rb'#\s*include\s*[<"]([^>"\n]+)')
@@ -34,7 +35,9 @@ def note_search(run: Run, argv: Argv, source: str) -> None:
         if _READS_UNLISTED_FILES.match(word) or (profile and not os.path.isfile(profile[1] or "")):
             run.unknown.append(f"which files {word} reads")
     question = (*without(_WRITES_A_FILE, without(_SLOW, argv)), "-E", "-v", "-w", os.devnull)
-    listing = run.processes.ask(question, run.environ, words)
+    # The passes for all architectures share an answer, unless one has flags of its own.
+    given = words if any(word.startswith("-Xarch_") for word in argv) else tuple(without(_ARCHITECTURE, words))
+    listing = run.processes.ask(question, run.environ, given)
     head, found, rest = listing.partition('#include "..." search starts here:')
     if not found:
         run.unknown.append(f"where {os.path.basename(argv[0])} looks for headers")

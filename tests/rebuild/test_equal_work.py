@@ -4,12 +4,15 @@ import re
 
 import pytest
 
+from offload.clang.same_text import expands_alike
+from tests.rebuild.test_preambles import HEAVY
 from tests.support import Project
 
 SCONSTRUCT = """
     import offload
+    from offload.clang import twins as copying
     from offload.scons import twins
-    twins._WORTH_A_PROOF_SECONDS = 0
+    copying._WORTH_A_PROOF_SECONDS = float(ARGUMENTS.get("worth", 0))
     if ARGUMENTS.get("apart"):
         twins.Twins.of = lambda twins, step: None
     Environment(tools=["default", offload.generate]).Offload("offload.toml")
@@ -47,13 +50,14 @@ def made(project):
     return {path.name: path.read_bytes() for path in paths}
 
 
-def copies(tmp_path, sources, archs, keys=""):
+def copies(tmp_path, sources, archs, keys="", header="", *arguments):
     """Checks them against a build that makes none."""
     config = f'[targets.lib]\nkind = "static"\narchs = "{archs}"\nsources = ["*.cu"]\n{keys}'
-    files = {"SConstruct": SCONSTRUCT, "offload.toml": config}
-    files |= {f"{name}.cu": text.replace("NAME", name) for name, (text, *_) in sources.items()}
+    files = {"SConstruct": SCONSTRUCT, "offload.toml": config, "common.h": header}
+    start = '#include "common.h"\n' if header else ""
+    files |= {f"{name}.cu": start + text.replace("NAME", name) for name, (text, *_) in sources.items()}
     ours, apart = (Project(tmp_path / name).write(files) for name in ("ours", "apart"))
-    result = ours.scons("-j2", "--offload-verbose")
+    result = ours.scons("-j1" if header else "-j2", "--offload-verbose", *arguments)
     apart.scons("-j2", "apart=1")
     assert made(ours) == made(apart)
     assert ours.scons().nodes == []
@@ -68,6 +72,55 @@ def test_only_what_is_sure_to_be_equal_is_copied(tmp_path, sources):
         for arch, suffixes in zip(("sm_86", "sm_89"), copied, strict=True)
         for suffix in suffixes
     }
+
+
+@pytest.mark.parametrize(
+    ("more", "is_alike"),
+    [
+        ("", True),
+        ("#if __CUDA_ARCH__ == 860\n#define SCALE 2\n#else\n#define SCALE 3\n#endif", True),
+        ("#if __CUDA_ARCH__ == 860\n#pragma pack(push, 1)\nstruct A {};\n#pragma pack(pop)\n#endif", False),
+    ],
+    ids=["plain", "macro", "code"],
+)
+@pytest.mark.sweep_of("plain", "code")
+def test_sources_on_equal_preambles_need_no_preprocessor(tmp_path, more, is_alike):
+    header = f"{HEAVY['include/heavy.h']}{more}\n#ifndef SCALE\n#define SCALE 1\n#endif\n#define JOIN(a, b) a##b"
+    sources = {
+        "plain": (KERNEL.format("\n#if __CUDA_ARCH__ >= 900\n*p = 1\n#endif\n"),),
+        "direct": (KERNEL.format("*p = SCALE"),),
+        "pasted": (KERNEL.format("*p = JOIN(SCA, LE)"),),
+    }
+    found = copies(tmp_path, sources, "sm_80 sm_86", "", header, "worth=inf")
+    wanted = set() if not is_alike else {"plain"} if more else set(sources)
+    assert {name for name, _, suffix in found if suffix == "ll"} == wanted
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("text", "is_alike"),
+    [
+        ("#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ >= 800 || __CUDA_ARCH__ < 700)\n#endif // __CUDA_ARCH__", True),
+        ("#ifdef __CUDA_ARCH__\n#elif __CUDA_ARCH__ == 900\n#endif\nint JOIN(SA, ME) = SAME;", True),
+        ("#if __CUDA_ARCH__ > 800\n#endif", False),
+        ("#if __CUDA_ARCH__ >= 900 - 50\n#endif", False),
+        ("#if 50 + __CUDA_ARCH__ >= 900\n#endif", False),
+        ("#if ADD(__CUDA_ARCH__ >= 900)\n#endif", False),
+        ("#ifdef ONLY_OURS\n#endif", False),
+        ("int i = THROUGH;", False),
+        ("int i = THR\\\nOUGH;", False),
+        ("int i = JOIN(__CUDA_, ARCH__);", False),
+        ("int i = JOIN(LEVEL_, __LINE__);", False),
+        ('auto s = R"(")"; int i = THROUGH; // "', False),
+        ('_Pragma("unroll THROUGH")', False),
+        ("# /**/ include <x>", False),
+        ("#if __has_builtin(x)\n#endif", False),
+    ],
+)
+def test_the_rest_of_a_source_is_alike_unless_it_can_reach_a_macro_that_differs(text, is_alike):
+    both = {"SAME": " 1", "THROUGH": " (__CUDA_ARCH__ + 1)", "JOIN": "(a,b) a##b", "ADD": "(a) 50 + a"}
+    ours = {**both, "__CUDA_ARCH__": " 860", "ONLY_OURS": "", "LEVEL_12": " 1"}
+    assert expands_alike([text], 0, ours, {**both, "__CUDA_ARCH__": " 800", "LEVEL_12": " 2"}) == is_alike
 
 
 @pytest.mark.sweep

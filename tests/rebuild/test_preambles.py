@@ -170,6 +170,10 @@ HAZARDS = {
         "int on_host();\n__host__ __device__ inline int both(int x) { return x ? on_host() : 0; }",
         "__global__ void NAME(int *p) { *p = both(*p); }",
     ),
+    "initialised": (
+        "int next();\nnamespace inner { static int first = next(); }\nstatic int second = next();",
+        "int NAME() { return inner::first - second; }",
+    ),
     "unnamed": (
         "static struct { int x; } one;\ntemplate <class T> __attribute__((noinline)) int size(T) { return sizeof(T); }",
         "static struct { int x, y; } two;\nint NAME() { return size(two) + size(one); }",
@@ -214,7 +218,7 @@ def hazard_files(*names):
     return files
 
 
-@pytest.mark.parametrize("names", [list(HAZARDS)[:4], list(HAZARDS)[4:]], ids=["gpu", "other"])
+@pytest.mark.parametrize("names", [list(HAZARDS)[:5], list(HAZARDS)[5:]], ids=["gpu", "other"])
 @pytest.mark.sweep_of("other")
 def test_what_a_precompiled_header_forgets_changes_nothing(tmp_path, names):
     result = built_both_ways(tmp_path, {**config(), **hazard_files(*names)})
@@ -251,6 +255,17 @@ def test_nvidias_libraries_give_the_same_as_without(tmp_path, keys):
     )
     files = {f"src/{name}.cu": source.replace("NAME", name) for name in ("first", "second", "third")}
     assert on_a_preamble(built_both_ways(tmp_path, {**config(**keys), **files}))
+
+
+@pytest.mark.parametrize("start", ["#include <hip/hip_runtime.h>", ""], ids=["hip", "cuda"])
+@pytest.mark.sweep_of("cuda")
+def test_amds_headers_give_the_same_with_any_precompiled_header_or_none(tmp_path, start):
+    body = "struct A { __device__ virtual int f() = 0; };\n__global__ void NAME(A *a) { assert(a->f()); }"
+    files = {f"src/{name}.cu": f'{start}\n#include "heavy.h"\n{body}'.replace("NAME", name) for name in "xyz"}
+    assert len(on_a_preamble(built_both_ways(tmp_path, {**config("gfx90a"), **files}))) == 6
+    for name in "yz":
+        (tmp_path / f"ours/src/{name}.cu").unlink()
+    assert Project(tmp_path / "ours").scons().stages.keys().isdisjoint({"reflect", "register"})
 
 
 @pytest.mark.sweep
@@ -357,6 +372,7 @@ DEVICE = "__attribute__((device))"
         ("[[nodiscard]] inline int f(int (*p)[2]) { return [] { return 1; }(); }", (False, False, False)),
         (f"struct A {{ {DEVICE} int operator[](int); {DEVICE} A(); }};", (False, False, False)),
         (f"static const {DEVICE} int t[sizeof(int)] = {{1}}; int *p = t;", (False, True, False)),
+        (f"template <class T, if_t<is<T>::value> * = nullptr> {DEVICE} T f(T t) {{ f(t); }}", (False, False, False)),
         (f"static const {DEVICE} int t[2] = {{1, 2}}; int other;", (False, False, False)),
         (f"static {DEVICE} int t[2] = {{1, 2}}, u[1]; int *p = u;", (False, True, False)),
         (f"{DEVICE} int (*pointer)(int); auto p = &pointer;", (False, True, False)),

@@ -9,15 +9,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from offload.clang.attempts import NeedsWholeSource, run_pass
+from offload.clang.attempts import NeedsWholeSource, dialect_of, run_pass
 from offload.clang.mends.files import MendedFiles
 from offload.clang.preambles import hazards
 from offload.clang.preambles.leading import Prefix
+from offload.clang.same_text import Digests, digests_of, macros_after
 from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed, temporary_suffix, write_file
 from offload.model import Argv, Step, unique, without_escapes
 from offload.plan.front_end import options
 from offload.stages import results
+from offload.stages.compile import EMIT_IR
 from offload.stages.header_search import preprocessed
 
 # Only clang sees this file. From the top folder, a header's path is spelt as a source's own #include would spell it.
@@ -54,6 +56,13 @@ class Facts(NamedTuple):
         )
 
 
+class Expansion(NamedTuple):
+    """What shows that a source is the same for two architectures."""
+
+    digests: tuple[str, str]
+    macros: dict[str, str]
+
+
 def facts_of(header: Step) -> Facts:
     return results.load(Facts, header.outputs[2])
 
@@ -61,6 +70,7 @@ def facts_of(header: Step) -> Facts:
 class Preamble(NamedTuple):
     user: Pass  # with an empty source
     lines: Argv
+    is_paired: bool  # whether an Expansion will be of use
 
     @property
     def argv(self) -> Argv:
@@ -72,13 +82,20 @@ class Preamble(NamedTuple):
 
     def carry_out(self, run: Run) -> None:
         """It shows no message. Each user does, as if it had read the headers itself."""
-        output, _, facts = run.step.outputs
+        output, _, facts, expansion = run.step.outputs
+        write_file(run.step.scratch[0], b"")
         try:
             with MendedFiles(given=self.file).shown(f"{output}.main") as overlay:
                 job = self.user._replace(own_flags=(*overlay, "-include", PREAMBLE_FILE))
                 run_pass(job._replace(emits="preamble"), run, output)
                 run.reads[:] = unique(path for path in run.reads if os.path.basename(path) != PREAMBLE_FILE)
-                found = self._examine(job, run)
+                reading = MendedFiles().load(output)
+                argv = (*job.argv, *job.own_flags, *([f"-D__OFFLOAD_READING__={reading}"] if reading else []))
+                status, text = preprocessed(run, argv, job.source)
+                if status:
+                    raise ToolFailed("it can't be preprocessed")
+                found = self._examine(job, reading, text, run)
+                write_file(expansion, results.dump(self._expansion(argv, text, run)))
         except ToolFailed:
             run.echo(f"# These headers can't be precompiled:\n{''.join(run.messages)}")
             raise
@@ -89,18 +106,23 @@ class Preamble(NamedTuple):
             write_file(output, b"")
         write_file(facts, results.dump(found))
 
-    def _examine(self, job: Pass, run: Run) -> Facts:
+    def _expansion(self, argv: Argv, text: str, run: Run) -> Expansion:
+        if not self.is_paired:
+            return Expansion(Digests(), {})
+        printed = "".join(run.messages).replace(self.user.side, "")
+        return Expansion(
+            digests_of(text + printed, argv, self.user.source, run), macros_after(argv, self.user.source, run)
+        )
+
+    def _examine(self, job: Pass, reading: int, text: str, run: Run) -> Facts:
         base = MendedFiles()
         first_reading = base.load(run.step.precompiled.outputs[0]) if run.step.precompiled else 0
-        reading = MendedFiles().load(run.step.outputs[0])
-        flags = (*job.own_flags, *([f"-D__OFFLOAD_READING__={reading}"] if reading else []))
-        status, text = preprocessed(run, job.argv, job.source, *flags)
         tools = tuple(f"{folder}/" for folder, _ in run.step.roots)
         code = "".join(_of_others(text, tools))
         paths = [path for path in run.reads if os.path.isfile(path) and not path.endswith(".pch")]
         others = [path for path in paths if not _is_a_tools(path, tools)]
         texts = (Path(path).read_bytes() for path in others)
-        refusal = "it can't be preprocessed" if status else hazards.in_files(texts, code.encode())
+        refusal = hazards.in_files(texts, code.encode())
         if reading != first_reading and run.messages:
             refusal = "each source must choose how it is read"
         words, macros = _vocabulary((path for path in paths if path not in base.precompiled), self.lines, job.argv)
@@ -122,26 +144,27 @@ class Preamble(NamedTuple):
             return "it has a lambda or an explicit instantiation outside any function"
         if job.side == "host" and found.has_inline_device_variable:
             return "it has an inline device variable"
-        is_linked = job.side != "host" and "-fgpu-rdc" in job.argv
-        if (found.has_device_variable or is_linked) and self._forgets(job, run):
-            return "its host code names something on the device"
+        may_forget = found.has_device_variable or (job.side != "host" and "-fgpu-rdc" in job.argv)
+        try:
+            ir = self._ir(job, run, is_precompiled=True)
+            if (may_forget or hazards.defines_something(ir)) and ir != self._ir(job, run, is_precompiled=False):
+                return "it changes what its headers define, or in which order"
+        except (ToolFailed, NeedsWholeSource):
+            return "its headers do not compile alone"
         return ""
 
-    def _forgets(self, job: Pass, run: Run) -> bool:
-        """Whether the headers alone give another output than an empty source does after them."""
-        path = f"{run.step.outputs[0]}.o{temporary_suffix(os.getpid())}"
-        quiet = dataclasses.replace(run, messages=[], reads=[], missed=[])
+    def _ir(self, job: Pass, run: Run, is_precompiled: bool) -> bytes:
+        """Of a source that has nothing but these lines."""
+        path = f"{run.step.outputs[0]}.ll{temporary_suffix(os.getpid())}"
+        quiet = dataclasses.replace(run, step=run.step._replace(preamble=run.step), messages=[], reads=[], missed=[])
+        flags = ("-cuid=0", *EMIT_IR, *(() if is_precompiled else job.own_flags))
         try:
-            run_pass(job._replace(own_flags=(*job.own_flags, "-cuid=0")), quiet, path)
-            direct = Path(path).read_bytes()
-            quiet.step = run.step._replace(preamble=run.step)
-            run_pass(job._replace(own_flags=("-cuid=0",)), quiet, path, cut=self.file)
-            return Path(path).read_bytes() != direct
-        except (ToolFailed, NeedsWholeSource):
-            return True
+            run_pass(job._replace(emits="ir", own_flags=flags), quiet, path, cut=self.file if is_precompiled else {})
+            ir = Path(path).read_text("latin-1")
         finally:
             with suppress(OSError):
                 os.unlink(path)
+        return (ir if job.side == "host" else dialect_of(run).edit_device_ir(ir, job)).encode("latin-1")
 
 
 def _is_a_tools(path: str, folders: tuple[str, ...]) -> bool:

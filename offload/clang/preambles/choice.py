@@ -34,8 +34,9 @@ def _is_eligible(step: Step) -> bool:
 
 
 class Chooser:
-    def __init__(self, engine: Engine, stale: Sequence[Step], cores: int) -> None:
-        self._engine, self._stale, self._cores = engine, stale, cores
+    def __init__(self, engine: Engine, stale: Sequence[Step], jobs: int, cores: int) -> None:
+        self._engine, self._stale, self._cores = engine, stale, min(jobs, cores)
+        self._waiting_idles_a_core = jobs <= cores
         self._lock = threading.Lock()
         self._sharers: dict[tuple[Argv, Setting], Counter[Argv]] = {}
         self._weights: dict[Argv, Weights] = {}
@@ -58,10 +59,14 @@ class Chooser:
         with self._lock:
             ranked = sorted(self._candidates(task, step.job), key=lambda each: -each[0])
         for _, prefix in ranked:
-            header = _header_for(step, step.job, prefix)
+            header = _header_for(step, prefix, task.is_paired)
+            # To wait for another job to make it would take longer than to do without.
+            if self._waiting_idles_a_core and self._engine.is_making(header) and not self._is_built(header, task):
+                continue
             with suppress(Failed):
                 if self._engine.header(header, task.environ) and facts_of(header).admits(prefix, step.job.source):
-                    return header
+                    twin = task.twin and _header_for(task.twin, prefix, task.is_paired)
+                    return header._replace(twin=twin if twin and self._is_built(twin, task) else None)
         return None
 
     def _candidates(self, task: Task, job: Pass) -> Iterator[tuple[int, Prefix]]:
@@ -76,7 +81,7 @@ class Chooser:
             for prefix, longer in zip(way, [*way[1:], None], strict=True):
                 users = sharers[prefix.lines]
                 is_shared = users > 1 and not (longer and sharers[longer.lines] == users)
-                is_built = self._is_built(_header_for(task.step, job, prefix), task)
+                is_built = self._is_built(_header_for(task.step, prefix, task.is_paired), task)
                 if is_built or is_shared:
                     weight = weights.of(each.header for each in prefix.directives if each.header)
                     if is_built or _pays(users, weight, saved):
@@ -119,22 +124,24 @@ def _pays(users: int, weight: int, saved_already: int) -> bool:
     return users * (weight - saved_already) > _PARSES * weight + _FIXED_COST
 
 
-def _header_for(user: Step, job: Pass, prefix: Prefix) -> Step:
-    assert user.search
+def _header_for(user: Step, prefix: Prefix, is_paired: bool) -> Step:
+    job = user.job
+    assert user.search and isinstance(job, Pass)
     common = Pass((*job.argv, *user.macro_flags), EMPTY_SOURCE, job.emits, (), job.side, job.as_cuda, job.is_portable)
     base = user.precompiled.outputs[:1] if user.precompiled else ()
-    name = hash_text(repr((common.argv, prefix.lines, base)))[:16]
+    name = hash_text(repr((common.argv, prefix.lines, base, is_paired)))[:16]
     output = os.path.join(user.outputs[0].rpartition("/.work/")[0], PREAMBLES_DIR, f"{job.side}.{name}.pch")
     return Step(
         "precompile",
         user.subject._replace(item=os.path.basename([each.header for each in prefix.directives if each.header][-1])),
-        Preamble(common, prefix.lines),
+        Preamble(common, prefix.lines, is_paired),
         base,
-        (output, f"{output}.mends", f"{output}.facts"),
+        (output, f"{output}.mends", f"{output}.facts", f"{output}.expansion"),
         user.tools,
         user.search._replace(source=""),
         user.roots,
         precompiled=user.precompiled,
+        scratch=(f"{output}.checked",),
         cacheable=False,
         is_bound_to_folder=True,
     )

@@ -23,12 +23,19 @@ _LOCAL_PRAGMA = re.compile(
 )
 _PAIRED_PRAGMA = re.compile(rb"(pack *\( *|GCC +visibility +|(?:GCC|clang) +diagnostic +|)(push|pop)(_macro *\(.*?\))?")
 _LITERAL = re.compile(r"""R"([^\s()]*)\((?s:.*?)\)\1"|"(?:[^"\\\n]|\\.)*"|(?<!\d)'(?:[^'\\\n]|\\.)*'|^#.*""", re.M)
-_ATTRIBUTE = re.compile(r"\[\[.*?\]\]|(?:alignas|__attribute__)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", re.S)
+_ATTRIBUTE = re.compile(
+    r"\[\[.*?\]\]|(?:alignas|__attribute__|decltype|__typeof__|typeof)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", re.S
+)
 _ORDERED = re.compile(r'(?:^|[=(,?:+!])\s*\[|^[\s"]*template\s+[^<\s]')
 _OPENS_A_BODY = re.compile(r"\)[^()=]*$|^[^=]*\b(?:struct|class|union|enum)\b")
 _IN_DEVICE_MEMORY = re.compile(r"__attribute__\s*\(\(\s*(?:device|constant|managed)\b")
 _FUNCTION = re.compile(r"""\boperator\b|^[^=(]*\((?!\s*[-\d.*&"])""")
 _NEXT_DECLARATOR = re.compile(r"\s*,[\s*]*[A-Za-z_]\w*\s*(?:[\[=,]|$)")  # after a list in braces
+# Apart from what <iostream> and clang itself add.
+_DEFINITION = re.compile(
+    rb"\n(?:define [^@\n]*)?@"
+    rb"(?!_ZStL8__ioinit |__dso_handle |__cxx_global_var_init\(|_GLOBAL__sub_I_|__hip_cuid|llvm\.)"
+)
 _MENTIONS_A_PLACE = re.compile(rb"\((?:lambda|unnamed|anonymous)[\w ]* at ([^\n\0]*?):\d+:\d+\)")
 _COUNTED_NAME = re.compile(rb"\d\$_\d")
 _LOCAL_ENTRY = re.compile(rb"\.offloading\.entry\.(_Z(?:L|N\w*?(?:L\d|_GLOBAL__N_))[\w.$]*)\0")
@@ -76,13 +83,21 @@ def in_code(preprocessed: str) -> Code:
     statements = list(_statements(code := _LITERAL.sub('""', preprocessed)))
     outside = [_ATTRIBUTE.sub(" ", text) for text, is_in_a_body in statements if not is_in_a_body]
     placed = (_ATTRIBUTE.sub(" ", text) for text, _ in statements if _IN_DEVICE_MEMORY.search(text))
-    variables = [text for text in placed if not _FUNCTION.search(re.sub(r"template\s*<[^<>]*>|\[[^]]+\]", " ", text))]
+    variables = [text for text in placed if not _FUNCTION.search(_without_brackets(text))]
     names = {name for text in variables for name in re.findall(r"(\w+)\s*(?:[\[=,()]|$)", text)}
     counts = Counter(filter(names.__contains__, re.findall(r"\w+", code))) if names else Counter()
     if max(counts.values(), default=2) < 2 and not any(_NEXT_DECLARATOR.match(text) for text in outside):
         variables = []
     is_inline = re.compile(r"\b(?:inline|template|__inline__)\b").search
     return Code(any(map(_ORDERED.search, outside)), bool(variables), any(map(is_inline, variables)))
+
+
+def _without_brackets(text: str) -> str:
+    """Those of templates and of arrays. A brace in a template's head leaves a text that starts inside it."""
+    text = re.sub(r"(?<=operator)\W*|[=!]=| [<>]= |\(\w+ [<>] \w+\)|^\s*>[^(]*>", " ", text)
+    while (shorter := re.sub(r"<[^<>]*>|\[[^]]+\]", " ", text)) != text:
+        text = shorter
+    return text
 
 
 def _statements(code: str) -> Iterator[tuple[str, bool]]:
@@ -95,6 +110,11 @@ def _statements(code: str) -> Iterator[tuple[str, bool]]:
             are_bodies.append(is_in_a_body or bool(_OPENS_A_BODY.search(_ATTRIBUTE.sub(" ", text))))
         elif end == "}":
             del are_bodies[-1:]
+
+
+def defines_something(ir: bytes) -> bool:
+    """What headers define comes out of a precompiled one in another order, and is even initialised in that order."""
+    return bool(_DEFINITION.search(ir))
 
 
 def shows_in(output: bytes, source: str) -> bool:

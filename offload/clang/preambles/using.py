@@ -13,6 +13,7 @@ from offload.clang.preambles.building import PREAMBLE_FILE, Preamble, facts_of
 from offload.clang.preambles.leading import Directive, Prefix
 from offload.clang.precompile import EMPTY_SOURCE
 from offload.clang.source_pass import Pass
+from offload.engine.hashes import hash_text
 from offload.engine.running import Run, ToolFailed
 from offload.model import Step, unique
 
@@ -30,14 +31,28 @@ def run_pass(job: Pass, run: Run, output: str, wants_all_functions: bool = False
     return attempts.run_pass(job, run, output, wants_all_functions)
 
 
+def _prefix_in(header: Step, job: Pass, run: Run, texts: leading.Texts) -> Prefix | None:
+    assert isinstance(header.job, Preamble)
+    ways = leading.prefixes(job.source, leading.Setting.of(run.step, job.argv), texts)
+    return next((each for way in ways for each in way if each.lines == header.job.lines), None)
+
+
+def rest_after(header: Step, job: Pass, run: Run) -> list[str]:
+    """What the preamble leaves of the source, and of its own header. Nothing, if that may be another file."""
+    if not (prefix := _prefix_in(header, job, run, texts := leading.Texts())):
+        return []
+    if prefix.own_include and prefix.own_include.text != f'#include "{prefix.own_header}"':
+        return []
+    cut = _without(prefix, texts)
+    return [cut.get(path, texts[path]) for path in (job.source, prefix.own_header) if path]
+
+
 def _run_on(header: Step, job: Pass, run: Run, output: str) -> None:
     assert isinstance(header.job, Preamble)
     facts, texts = facts_of(header), leading.Texts()
-    ways = leading.prefixes(job.source, leading.Setting.of(run.step, job.argv), texts)
-    prefix = next((each for way in ways for each in way if each.lines == header.job.lines), None)
-    if not prefix or not facts.admits(prefix, job.source):
+    if not (prefix := _prefix_in(header, job, run, texts)) or not facts.admits(prefix, job.source):
         raise NeedsWholeSource("it has just changed")
-    if not _stands_alone(prefix, texts, job, run, output):
+    if not _stands_alone(header, prefix, texts, job, run):
         raise NeedsWholeSource(f"{prefix.own_header} does not compile alone")
     own = dataclasses.replace(run, messages=[], reads=[], missed=[], searched=[], unknown=[])
     attempts.run_pass(job, own, output, cut={**header.job.file, **_without(prefix, texts)})
@@ -75,19 +90,25 @@ def _without(prefix: Prefix, texts: leading.Texts) -> dict[str, str]:
     return cut
 
 
-def _stands_alone(prefix: Prefix, texts: leading.Texts, job: Pass, run: Run, output: str) -> bool:
+def _stands_alone(header: Step, prefix: Prefix, texts: leading.Texts, job: Pass, run: Run) -> bool:
     """A header that lacks an #include must not build only because its prototypes have moved. One pass checks that."""
-    if not prefix.moved_words or not prefix.own_include:
-        return True
-    start = texts[job.source][: prefix.own_include.end]
-    if run.processes.shared.get(key := ("stands alone", run.step.subject._replace(arch=""))):
+    key = "stands alone", run.step.subject._replace(arch="")
+    if not prefix.moved_words or not prefix.own_include or run.processes.shared.get(key):
         return True
     run.processes.shared.put(key, True)
+    start, passed = texts[job.source][: prefix.own_include.end], Path(header.scratch[0])
+    digest = hash_text(repr((job.source, start, texts[prefix.own_header])))
+    if digest in leading.read(str(passed)):
+        return True
     base = run.step.precompiled
-    header = ("-Xclang", "-include-pch", "-Xclang", base.outputs[0]) if base else ()
-    with MendedFiles(given={job.source: start}).shown(output) as overlay:
-        argv = (*job.argv, *run.step.macro_flags, *header, *overlay, "-fsyntax-only", "-w", job.source)
-        return not run.processes.run((*argv, "-o", os.devnull), run.environ)[0]
+    flags = ("-Xclang", "-include-pch", "-Xclang", base.outputs[0]) if base else ()
+    with MendedFiles(given={job.source: start}).shown(run.step.outputs[0]) as overlay:
+        argv = (*job.argv, *run.step.macro_flags, *flags, *overlay, "-fsyntax-only", "-w", job.source)
+        if run.processes.run((*argv, "-o", os.devnull), run.environ)[0]:
+            return False
+    with open(passed, "a") as file:
+        print(digest, file=file)
+    return True
 
 
 def _as_without(message: str, prefix: Prefix, texts: leading.Texts) -> str:

@@ -3,7 +3,7 @@
 from offload.clang.attempts import Attempts, Dialect
 from offload.clang.source_pass import Pass
 from offload.engine.running import Run
-from offload.ir import as_written, constants, shifts
+from offload.ir import as_written, constants, order, shifts
 from offload.vendors.amdgpu.readings import Reading, compile_for_amd
 
 
@@ -20,6 +20,7 @@ class Hip(Dialect):
         return compile_for_amd(attempts, Reading(attempts.header_reading), job, run, output)
 
     def edit_device_ir(self, ir: str, job: Pass) -> str:
+        ir = order.with_support_functions_last(ir)
         ir = as_written.convert_as_hardware(constants.drop_private_copies(ir), conversion)
         return shifts.define_wide_shifts(ir) if job.as_cuda else ir
 

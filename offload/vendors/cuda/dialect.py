@@ -24,11 +24,14 @@ class Cuda(Dialect):
         ir = as_written.convert_as_hardware(constants.drop_private_copies(ir), conversion)
         return constants.move_to_global_memory(shifts.define_wide_shifts(ir))
 
-    def text_behind(self, ir: bytes, preprocessed: str) -> str:
+    def needed_text(self, preprocessed: str) -> str:
         """libcu++ includes cuda_fp8.hpp. That tests for sm_89 only in the bodies of its __nv_cvt functions."""
         before, start, rest = preprocessed.partition('/cuda_fp8.hpp" 1 3\n')
         _, end, after = rest.partition('/cuda_fp8.h" 2 3\n')
-        return before + after if start and end and b"__nv_cvt" not in ir else preprocessed
+        return before + after if start and end else preprocessed
+
+    def needs_whole_text(self, ir: bytes) -> bool:
+        return b"__nv_cvt" in ir
 
     def retargeted(self, code: bytes, job: Reflect) -> bytes | None:
         """Not if its version was raised, which the twin's architecture may be the reason for."""
