@@ -20,6 +20,10 @@ class Pass(NamedTuple):
         from offload.clang.attempts import run_pass
 
         run_pass(self, run, run.step.outputs[0])
+        if self.emits == "pch" and self.side == "host" and run.step.search and run.step.search.names:
+            from offload.clang.initialisation import void_if_reordered
+
+            void_if_reordered(self, run)
 
 
 def printing_command(step: Step) -> Argv:

@@ -257,6 +257,15 @@ def test_nvidias_libraries_give_the_same_as_without(tmp_path, keys):
     assert on_a_preamble(built_both_ways(tmp_path, {**config(**keys), **files}))
 
 
+def test_the_key_keeps_the_order_of_initialisation(project):
+    project.write({
+        "offload.toml": '[targets.app]\nkind = "program"\narchs = "sm_80"\nsources = ["a.cu"]\nprecompile = ["a.h"]',
+        "a.h": f"#pragma once\n{HAZARDS['initialised'][0]}",
+        "a.cu": "int next() { static int count; return ++count; }\nint main() { return inner::first != 1; }",
+    }).scons()  # fmt: skip
+    run(project.product("cuda", "app"))
+
+
 @pytest.mark.parametrize("start", ["#include <hip/hip_runtime.h>", ""], ids=["hip", "cuda"])
 @pytest.mark.sweep_of("cuda")
 def test_amds_headers_give_the_same_with_any_precompiled_header_or_none(tmp_path, start):

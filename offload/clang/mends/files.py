@@ -94,4 +94,10 @@ class MendedFiles:
         """Returns the number of the Reading that it was made with."""
         record = json.loads(Path(f"{header}.mends").read_bytes())
         self._mended, self.precompiled = record["mended"] | self._mended, set(record["reads"])
+        self.voids_precompiled = record.get("is_void", False)
         return int(record["reading"])
+
+
+def mark_as_void(header: str) -> None:
+    path = f"{header}.mends"
+    write_file(path, json.dumps({**json.loads(Path(path).read_bytes()), "is_void": True}).encode())

@@ -1,25 +1,23 @@
 """`precompile`, for the directives that sources begin with."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from offload.clang.attempts import NeedsWholeSource, dialect_of, run_pass
+from offload.clang.initialisation import ir_alone
 from offload.clang.mends.files import MendedFiles
 from offload.clang.preambles import hazards
 from offload.clang.preambles.leading import Prefix
 from offload.clang.same_text import Digests, digests_of, macros_after
 from offload.clang.source_pass import Pass
-from offload.engine.running import Run, ToolFailed, temporary_suffix, write_file
+from offload.engine.running import Run, ToolFailed, write_file
 from offload.model import Argv, Step, unique, without_escapes
 from offload.plan.front_end import options
 from offload.stages import results
-from offload.stages.compile import EMIT_IR
 from offload.stages.header_search import preprocessed
 
 # Only clang sees this file. From the top folder, a header's path is spelt as a source's own #include would spell it.
@@ -155,15 +153,10 @@ class Preamble(NamedTuple):
 
     def _ir(self, job: Pass, run: Run, is_precompiled: bool) -> bytes:
         """Of a source that has nothing but these lines."""
-        path = f"{run.step.outputs[0]}.ll{temporary_suffix(os.getpid())}"
-        quiet = dataclasses.replace(run, step=run.step._replace(preamble=run.step), messages=[], reads=[], missed=[])
-        flags = ("-cuid=0", *EMIT_IR, *(() if is_precompiled else job.own_flags))
-        try:
-            run_pass(job._replace(emits="ir", own_flags=flags), quiet, path, cut=self.file if is_precompiled else {})
-            ir = Path(path).read_text("latin-1")
-        finally:
-            with suppress(OSError):
-                os.unlink(path)
+        if is_precompiled:
+            ir = ir_alone(job._replace(own_flags=()), run.step._replace(preamble=run.step), run, self.file)
+        else:
+            ir = ir_alone(job, run.step, run)
         return (ir if job.side == "host" else dialect_of(run).edit_device_ir(ir, job)).encode("latin-1")
 
 

@@ -12,7 +12,10 @@
 #undef __CUDACC__
 #endif
 #include <hip/hip_runtime_api.h>
+// In a namespace, as <iostream>'s variable is, so that a precompiled header keeps the two in order.
+namespace __offload_start {
 static const int __offload_asked_for_wavefronts = __offload_sees_wavefronts = 1;
+}
 #ifdef __OFFLOAD_CUB_WARPS
 #include <__offload_cub_beside_hip.h>
 #endif
