@@ -102,6 +102,7 @@ def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, 
 
 
 @pytest.mark.parametrize("platform", [*VENDORS, "portable"])
+@pytest.mark.sweep_of("hip")
 def test_each_record_holds_all_that_its_step_reads_or_looks_for(examples, tmp_path, platform):
     assert unnoticed(examples, tmp_path, vendor=platform) == {}
 

@@ -22,6 +22,7 @@ def test_warp_functions_and_groups_follow_cudas_rules_on_a_model_wavefront(tmp_p
     assert int(run(tmp_path / "a").split()[0]) > 800 * lanes
 
 
+@pytest.mark.sweep
 def test_tiles_may_span_warps(project):
     config = f'[targets.app]\nkind = "program"\narchs = {[*WAVEFRONTS]}\nsources = ["a.cu"]\n'
     files = {"offload.toml": config, "a.cu": (SOURCES / "large_tiles.cu").read_text()}

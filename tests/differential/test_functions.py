@@ -48,6 +48,7 @@ def test_we_have_every_function(tmp_path):
 
 
 @pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.sweep_of("narrow", "bf16")
 def test_results_are_nvccs(tmp_path, group):
     chosen = [program for program in functions.programs() if program.name.split("-")[1] == group]
     assert chosen
@@ -64,6 +65,7 @@ def test_packed_integers_are_nvccs(tmp_path, arch):
     assert run_pair(pair) == []
 
 
+@pytest.mark.sweep
 def test_what_the_interpreter_cannot_run_has_nvccs_instructions(tmp_path):
     (pair,) = build([hardware.program()], tmp_path).values()
     assert telling.differences(pair) == []

@@ -45,5 +45,6 @@ def test_each_step_runs_in_a_new_process_from_its_json_and_its_inputs(examples, 
     assert [path for each in steps for path in elsewhere.differences(each)] == []
 
 
+@pytest.mark.sweep
 def test_each_record_holds_all_that_its_step_reads_or_looks_for(examples, tmp_path):
     assert unnoticed(examples, tmp_path, *OPTIONS) == {}

@@ -44,6 +44,7 @@ def test_unused_outputs_go_after_a_week(project):
     assert project.scons().stages["assemble"] == 1
 
 
+@pytest.mark.sweep
 def test_large_unused_outputs_go_after_an_hour_or_with_a_clean(project):
     project.write(KERNELS).scons()
     cubin = project.product("cuda", ".work/k/k.cu.sm_90.cubin")

@@ -65,6 +65,7 @@ def copies(tmp_path, sources, archs, keys="", header="", *arguments):
 
 
 @pytest.mark.parametrize("sources", [SOURCES, OF_THE_TOOLKIT], ids=["ours", "toolkit"])
+@pytest.mark.sweep_of("toolkit")
 def test_only_what_is_sure_to_be_equal_is_copied(tmp_path, sources):
     assert copies(tmp_path, sources, "sm_80 sm_86 sm_89") == {
         (name, arch, suffix)

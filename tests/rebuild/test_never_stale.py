@@ -92,7 +92,7 @@ def wait_until(condition):
 @pytest.mark.parametrize(
     ("seed", "archs", "compiler"), [(1, "sm_80+PTX", "clang"), (2, "gfx90a", "clang"), (3, "sm_80+PTX", "nvcc")]
 )
-@pytest.mark.sweep_of("1-sm_80+PTX-clang")
+@pytest.mark.sweep_of("1-sm_80+PTX-clang", "3-sm_80+PTX-nvcc")
 def test_random_histories_end_as_a_clean_build(tmp_path, seed, archs, compiler):
     chance = random.Random(seed)
     vendor = [f"--offload-archs={archs}", f"--offload-compiler={compiler}"]

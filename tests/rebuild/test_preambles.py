@@ -267,7 +267,7 @@ def test_the_key_keeps_the_order_of_initialisation(project):
 
 
 @pytest.mark.parametrize("start", ["#include <hip/hip_runtime.h>", ""], ids=["hip", "cuda"])
-@pytest.mark.sweep_of("cuda")
+@pytest.mark.sweep_of("hip")
 def test_amds_headers_give_the_same_with_any_precompiled_header_or_none(tmp_path, start):
     body = "struct A { __device__ virtual int f() = 0; };\n__global__ void NAME(A *a) { assert(a->f()); }"
     files = {f"src/{name}.cu": f'{start}\n#include "heavy.h"\n{body}'.replace("NAME", name) for name in "xyz"}
