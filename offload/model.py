@@ -59,6 +59,11 @@ def library_files(library: str) -> tuple[str, ...]:
     return (library[1:],) if library.startswith(":") else (f"lib{library}.so", f"lib{library}.a")
 
 
+def work_root(path: str) -> str:
+    """The folder whose `.work` holds this intermediate file. It is empty for any other file."""
+    return path.rpartition("/.work/")[0]
+
+
 def unique(items: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(items))
 
@@ -147,7 +152,7 @@ class Step(NamedTuple):
     @property
     def files(self) -> tuple[str, ...]:
         """All that it may leave behind. Some flags make a compiler write a second file, named after its output."""
-        stem, is_ours = os.path.splitext(self.outputs[0])[0], "/.work/" in self.outputs[0]
+        stem, is_ours = os.path.splitext(self.outputs[0])[0], work_root(self.outputs[0])
         return *self.outputs, *self.scratch, *(stem + suffix for suffix in _SIDE_FILES if is_ours)
 
     @property

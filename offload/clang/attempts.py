@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _MOST_ATTEMPTS = 12
 _WAS_MENDED = "clang read a copy in which code for nvcc is mended, so the lines that it quotes may differ from yours."
 _WRONG_SIDE = re.compile(r"out-of-line definition of|(?:in|from) __(?:host|device|global)__ function")
-_UNDEFINED = re.compile(rb"\ndeclare [^@\n]*@(?!llvm\.|__(?!cxa_throw)|(?:vprintf|malloc|free)\()")
+UNDEFINED_FUNCTION = re.compile(rb"\ndeclare [^@\n]*@(?!llvm\.|__(?!cxa_throw)|(?:vprintf|malloc|free)\()")
 
 
 class NeedsWholeSource(Exception):
@@ -177,7 +177,7 @@ class Attempts:
         if not self._wants_all_functions or "-fgpu-rdc" in self._given:
             return False
         with open(self._output, "rb") as file:
-            return bool(_UNDEFINED.search(file.read()))
+            return bool(UNDEFINED_FUNCTION.search(file.read()))
 
     def _look_closer(self) -> bool:
         """Finds what clang kept quiet about.

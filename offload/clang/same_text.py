@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from offload.clang.attempts import dialect_of
+from offload.clang.preambles.leading import without_comments
 from offload.engine.hashes import hash_text
 from offload.engine.running import Run
 from offload.model import Argv
@@ -18,7 +19,6 @@ _IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
 _PRAGMA = re.compile(r"\n#pragma (?!(?:GCC|clang) (?:diagnostic|visibility|system_header)|nv_diag|diag_)\w*(.*)")
 _NAMES_A_TARGET = re.compile(r'target(?:__)?\s*\(\s*"[^"]*sm_')
 
-_LITERAL_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|/\*(?s:.*?)\*/|//.*""")
 _HARD_TO_READ = re.compile(r"""R"|\d'|\\[ \t]+\r?\n|\r(?!\n)|%:""")
 _READS_A_FILE = re.compile(r"#\s*(?:include|import|embed)")
 _CONDITION = re.compile(r"(?m)^[ \t]*#[ \t]*(?:el)?if.*")
@@ -71,9 +71,7 @@ def expands_alike(texts: Sequence[str], includes: int, ours: Mapping[str, str], 
         each.get(_ARCH, "").strip().isdigit() for each in (ours, theirs)
     ):
         return False
-    code = "\n".join(
-        _LITERAL_OR_COMMENT.sub(lambda each: each[1] or " ", re.sub(r"\\\r?\n", "", text)) for text in texts
-    )
+    code = "\n".join(map(without_comments, texts))
     if len(_READS_A_FILE.findall(code)) > includes:
         return False
     values = int(ours[_ARCH]), int(theirs[_ARCH])

@@ -25,7 +25,7 @@ from offload.engine.reads import Reads, local, portable
 from offload.engine.shadows import Generated, Shadows
 from offload.engine.snapshot import Changes
 from offload.engine.trials import Trials
-from offload.model import AlternativeFor, Step
+from offload.model import AlternativeFor, Step, work_root
 
 if TYPE_CHECKING:
     from offload.engine.cache import SharedCache
@@ -273,11 +273,10 @@ class Engine:
         """By a new look at its files. It may have been found current long before another Step used its result."""
         step, record = task.step, self.ledger.records[task.step.outputs[0]]
         files = {path: self.hashes[path] for path in (*step.inputs, *step.outputs)}
-        for group in self.reads.groups(record.reads).values():
-            files.update(zip(group.paths(step.roots), group.files.values(), strict=True))
+        files.update(self.reads.digests(record.reads, step.roots))
         if self.why_stale(task) or any(self.hashes.now(path) != digest for path, digest in files.items()):
             return False
-        if any(watch.has_changed(path) for path in files if "/.work/" not in path):  # and changed back
+        if any(watch.has_changed(path) for path in files if not work_root(path)):  # and changed back
             return False
         return (fresh or self._new_look()).of(record.reads, step) == record.shadows
 

@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from offload.engine.hashes import MISSING, FileHashes, hash_of, hash_text
@@ -85,6 +85,11 @@ class Reads:
     def paths(self, reads: str, roots: Roots) -> list[str]:
         return [path for group in self.groups(reads).values() for path in group.paths(roots)]
 
+    def digests(self, reads: str, roots: Roots) -> Iterator[tuple[str, str]]:
+        """Each path, with the hash that was recorded for it."""
+        for group in self.groups(reads).values():
+            yield from zip(group.paths(roots), group.files.values(), strict=True)
+
     def record(
         self, paths: Iterable[str], step: Step, missed: Iterable[tuple[str, str]], searched: Iterable[str]
     ) -> str | None:
@@ -127,8 +132,7 @@ class Reads:
         if not (macro := step.macro):
             return reads
         files = {path: self._hashes[path] for path in step.inputs}
-        for group in self.groups(reads).values():
-            files.update(zip(group.paths(step.roots), group.files.values(), strict=True))
+        files.update(self.digests(reads, step.roots))
         for path, digest in files.items():
             if digest != self._hashes[macro.definer] and self._names(macro.name, path, digest):
                 use = {macro.name: (macro.value, portable(path, step.roots))}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from offload import looks
 from offload.engine.hashes import FileHashes
+from offload.model import work_root
 
 _FORMAT = 1  # one of another format is passed over, at the cost of one ordinary build
 
@@ -24,7 +25,7 @@ class Snapshot(NamedTuple):
         if not looks.still_hold(self.answers):
             return None
         changes = since or Changes(set(), FileHashes(self.files), self.generation)
-        paths = (path for path in self.files if not since or "/.work/" not in path)
+        paths = (path for path in self.files if not since or not work_root(path))
         changes.files.update(path for path in paths if changes.hashes.refresh(path) != self.files[path][1])
         return changes
 

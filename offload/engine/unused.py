@@ -6,7 +6,7 @@ from collections.abc import Iterable, Set
 from contextlib import suppress
 
 from offload.engine.ledger import Ledger
-from offload.model import PREAMBLES_DIR
+from offload.model import PREAMBLES_DIR, work_root
 
 _HOUR = 3600
 _MOST_SECONDS = 7 * 24 * _HOUR
@@ -16,11 +16,9 @@ _SPARED_SECONDS = _HOUR  # whatever their size, since they took long to make. A 
 
 def _unused(ledger: Ledger, in_use: Set[str]) -> list[str]:
     """Only those of the profiles that are being built."""
-    profiles = {os.path.dirname(work) for work in {path.rpartition("/.work/")[0] for path in in_use} if work}
+    profiles = {os.path.dirname(root) for root in set(map(work_root, in_use)) if root}
     others = ledger.records.keys() - in_use
-    return sorted(
-        path for path in others if "/.work/" in path and os.path.dirname(path.rpartition("/.work/")[0]) in profiles
-    )
+    return sorted(path for path in others if (root := work_root(path)) and os.path.dirname(root) in profiles)
 
 
 def _files_of(ledger: Ledger, output: str, in_use: Set[str]) -> list[str]:

@@ -16,7 +16,7 @@ import SCons.Node.FS
 from offload.engine.console import line_of
 from offload.engine.engine import Failed
 from offload.engine.unused import remove_files
-from offload.model import OffloadError, Step
+from offload.model import OffloadError, Step, work_root
 from offload.scons.internals import Node
 
 if TYPE_CHECKING:
@@ -163,4 +163,4 @@ def make_step_node(node: Node, step: Step, env: Any, build: "Build") -> None:
 
 
 def is_intermediate(step: Step) -> bool:
-    return "/.work/" in step.outputs[0]
+    return bool(work_root(step.outputs[0]))

@@ -15,7 +15,7 @@ from offload.clang.precompile import EMPTY_SOURCE
 from offload.clang.source_pass import Pass
 from offload.engine.engine import Engine, Failed, Task
 from offload.engine.hashes import hash_text
-from offload.model import PREAMBLES_DIR, Argv, Step
+from offload.model import PREAMBLES_DIR, Argv, Step, work_root
 
 # Making one costs this many parses of its headers, and then a sum in the unit of `Weights`.
 _PARSES, _FIXED_COST = 2, 200_000
@@ -130,7 +130,7 @@ def _header_for(user: Step, prefix: Prefix, is_paired: bool) -> Step:
     common = Pass((*job.argv, *user.macro_flags), EMPTY_SOURCE, job.emits, (), job.side, job.as_cuda, job.is_portable)
     base = user.precompiled.outputs[:1] if user.precompiled else ()
     name = hash_text(repr((common.argv, prefix.lines, base, is_paired)))[:16]
-    output = os.path.join(user.outputs[0].rpartition("/.work/")[0], PREAMBLES_DIR, f"{job.side}.{name}.pch")
+    output = os.path.join(work_root(user.outputs[0]), PREAMBLES_DIR, f"{job.side}.{name}.pch")
     return Step(
         "precompile",
         user.subject._replace(item=os.path.basename([each.header for each in prefix.directives if each.header][-1])),

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from offload.clang.attempts import UNDEFINED_FUNCTION
+
 # Debug information and instrumentation record how each file was reached. The rest change how files are found or read.
 UNFIT_FLAG = re.compile(
     r"-g(?!0$)|--?coverage|-f(?:test-coverage|profile|coverage|sanitize|openmp|plugin|(?:cxx-)?modules|ms-|xray|macro-pre"
@@ -39,11 +41,7 @@ _DEFINITION = re.compile(
 _MENTIONS_A_PLACE = re.compile(rb"\((?:lambda|unnamed|anonymous)[\w ]* at ([^\n\0]*?):\d+:\d+\)")
 _COUNTED_NAME = re.compile(rb"\d\$_\d")
 _LOCAL_ENTRY = re.compile(rb"\.offloading\.entry\.(_Z(?:L|N\w*?(?:L\d|_GLOBAL__N_))[\w.$]*)\0")
-# What neither LLVM nor the driver supplies.
-_UNDEFINED = re.compile(
-    rb"\ndeclare [^@\n]*@(?!llvm\.|__(?!cxa_throw)|(?:vprintf|malloc|free)\()"
-    rb"|\n@(?!__)\S+ = external (?!.*addrspace\(3\))"
-)
+_UNDEFINED_VARIABLE = re.compile(rb"\n@(?!__)\S+ = external (?!.*addrspace\(3\))")
 
 
 class Code(NamedTuple):
@@ -132,4 +130,4 @@ def registers_a_local_variable(host_object: bytes) -> bool:
 
 def lacks_symbols(ir: bytes) -> bool:
     """It may be that a header's function uses the host's. clang says so only if it parses that function itself."""
-    return bool(_UNDEFINED.search(ir))
+    return bool(UNDEFINED_FUNCTION.search(ir) or _UNDEFINED_VARIABLE.search(ir))

@@ -17,7 +17,7 @@ from offload.plan.front_end import options
 _LINE = r"(?:[^\n\r\\]|\\\r?\n|\\\S)*+(?=\r?\n|\Z)"
 _GAP = re.compile(rf"(?:\A\xef\xbb\xbf)?(?:[ \t\n]|\r\n|//{_LINE}|/\*(?:[^*]|\*(?![/\\]))*+\*/)*+")
 _DIRECTIVE = re.compile(rf"#{_LINE}")
-_LITERAL_OR_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|/\*.*?\*/|//.*""")
+_LITERAL_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|/\*(?s:.*?)\*/|//.*""")
 # These can run past the line's end, or depend on which file they stand in.
 _ODD = re.compile(r"""/\*|R"|\d'|\?\?|\0|__(?:has_include|has_embed|LINE__|FILE|BASE_FILE__|INCLUDE_LEVEL__)""")
 _INCLUDE = re.compile(r'#include ?(?:"([^"\\]+)"|<([^>\\]+)>)')
@@ -81,6 +81,11 @@ class Texts(dict[str, str]):
 
     def __missing__(self, path: str) -> str:
         return self.setdefault(path, read(path))
+
+
+def without_comments(text: str) -> str:
+    """And with continued lines joined."""
+    return _LITERAL_OR_COMMENT.sub(lambda each: each[1] or " ", re.sub(r"\\\r?\n", "", text))
 
 
 def _decoded(name: str) -> str:
@@ -178,7 +183,7 @@ def _inert(rest: str, is_guarded: bool) -> tuple[frozenset[str], frozenset[str]]
 def _directives(path: str, text: str) -> Iterator[Directive]:
     position = 0
     while (gap := _GAP.match(text, position)) and (found := _DIRECTIVE.match(text, gap.end())):
-        line = _LITERAL_OR_COMMENT.sub(lambda each: each[1] or " ", re.sub(r"\\\r?\n", "", found[0]))
+        line = without_comments(found[0])
         line, position = "#" + line[1:].strip(" \t"), found.end()
         if _ODD.search(line) or not (line := _from_the_top(line, path)):
             return
