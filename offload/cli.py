@@ -14,9 +14,10 @@ from offload.engine import pruning
 from offload.gpus.registry import VENDOR_NAMES
 from offload.gpus.rules import Arch
 from offload.model import OffloadError, faults_of
-from offload.release.command import inspect
+from offload.release.command import compare, inspect
 from offload.toolchain.probes import installed
-from offload.vendors.cuda.install import CUDA_LIBRARIES, VERSIONS, default_cuda, install_cuda, make_default_cuda
+from offload.vendors.cuda.install import VERSIONS, default_cuda, install_cuda, make_default_cuda
+from offload.vendors.cuda.libraries import LIBRARIES
 
 if TYPE_CHECKING:
     from offload.plan.vendor import Vendor
@@ -41,6 +42,7 @@ def main() -> None:
 
 
 main.add_command(inspect)
+main.add_command(compare)
 
 
 def _finder(profile: str = "release") -> "Finder":
@@ -93,6 +95,19 @@ def init(folder: Path) -> None:
     click.echo("Next: " + ("scons" if ready else "offload toolchain install && scons"))
 
 
+@main.command("import")
+@click.argument("path", type=click.Path(exists=True))
+@click.option("--force", is_flag=True, help="Replaces the offload.toml and SConstruct that are here.")
+def import_build(path: str, force: bool) -> None:
+    """Writes an offload.toml and an SConstruct here, which build what another build does.
+
+    PATH is a configured CMake build folder, or a compile_commands.json. For Make, run `bear -- make -B` first.
+    """
+    from offload.migrate.command import import_project
+
+    click.echo("\n".join(import_project(path, force)))
+
+
 @main.command()
 @click.option("--profile", default="release", help="The profile whose [toolchain] applies.")
 def doctor(profile: str) -> None:
@@ -142,7 +157,7 @@ def toolchain() -> None:
     "--with",
     "libraries",
     multiple=True,
-    type=click.Choice(list(CUDA_LIBRARIES), case_sensitive=False),
+    type=click.Choice(list(LIBRARIES), case_sensitive=False),
     help="Adds one of NVIDIA's libraries. May be repeated.",
 )
 def install(cuda: str | None, libraries: tuple[str, ...]) -> None:

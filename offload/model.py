@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 Argv = tuple[str, ...]
 RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime")
-KINDS = ("program", "static", "shared", "fatbin", "kernels")
+FIRST_KINDS = ("program", "static", "shared", "fatbin", "kernels")
+KINDS = (*FIRST_KINDS, "headers")  # a builder may have a later one's name, and then stands in its place
 DEFAULT_BUILD_DIR = "build"
 PREAMBLES_DIR = ".work/.preambles"
 _SIDE_FILES = (".dwo", ".gcno", ".su", ".ci", ".opt.yaml")

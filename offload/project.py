@@ -2,15 +2,19 @@
 
 import graphlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from offload.clang.precompile import with_precompiled_headers
+from offload.config.features import why_absent
 from offload.config.merge import Declaration
 from offload.config.settings import Item
 from offload.gpus.registry import PlatformName
 from offload.kernels.plan import plan_kernels, plan_side, refuse_clashing_names
 from offload.managed.plan import plan_managed
 from offload.model import OffloadError, unique
+from offload.plan.configured import with_configured_headers
 from offload.plan.context import Context
+from offload.plan.dependencies import with_packages, with_vendors_libraries
 from offload.plan.finishing import Finisher
 from offload.plan.graph import Product
 from offload.plan.products import new_product, plan_fatbin, plan_sources
@@ -25,7 +29,8 @@ def plan(
 ) -> dict[str, Planned]:
     """Adds the targets' Steps to `context`. `declared` has the earlier targets that `deps` may name."""
     resolved: dict[str, list[Variant]] = {}
-    for declaration in declarations:
+    absent = {each.name: each.unmet for each in declarations if each.unmet}
+    for declaration in (each for each in declarations if not each.unmet):
         resolved[declaration.name] = variants(context, declaration)
         nodes_so_far += sum(map(_node_count, resolved[declaration.name]))
         if nodes_so_far > MAX_NODES:
@@ -34,18 +39,24 @@ def plan(
                 "Check that its globs match only what you meant, or name fewer architectures."
             )
     planned: dict[str, Planned] = {}
-    for name in _in_dependency_order(resolved, declared):
+    for name in _in_dependency_order(resolved, declared, absent):
         products: dict[PlatformName, Product] = {}
+        place, is_for_all = resolved[name][0].place, True
         for variant in resolved[name]:
             targets = [(item, planned.get(item.value) or declared[item.value]) for item in variant.settings.deps]
             if (variant.kind, variant.vendor) == ("kernels", "portable"):
                 # A vendor's library gives it device code and headers, and is not linked with it.
                 deps = unique(each for _, target in targets if (each := target.product_for("portable")))
-                products = {"portable": plan_kernels(context, variant, deps, list(products.values()))}
-            else:
+                sides = list(products.values())
+                products = {"portable": plan_kernels(context, _settled(context, variant, deps), deps, sides)}
+            elif variant.kind == "headers" and not all(target.product_for(variant.vendor) for _, target in targets):
+                is_for_all = False
+            elif is_for_all or variant.vendor != "portable":  # which would stand in for the vendor that was left out
                 deps = unique(_dependency(variant, item, target) for item, target in targets)
-                products[variant.vendor] = _product(context, variant, deps)
-        planned[name] = Planned(name, resolved[name][0].place, products)
+                products[variant.vendor] = _product(context, _settled(context, variant, deps), deps)
+        if not products:
+            raise OffloadError(f"{place}: its deps are built for no common vendor.\nGive them one, in archs.")
+        planned[name] = Planned(name, place, products)
     if any(found[0].kind == "kernels" for found in resolved.values()):
         targets_so_far = *declared.values(), *planned.values()
         refuse_clashing_names(product for each in targets_so_far for product in each.products.values())
@@ -53,8 +64,20 @@ def plan(
     return {name: planned[name] for name in resolved}
 
 
+def _settled(context: Context, variant: Variant, deps: Sequence[Product]) -> Variant:
+    """With the settings that depend on what is installed, and on its `deps`."""
+    variant = with_configured_headers(context, variant, deps)
+    if variant.kind == "headers":  # its users look for these, with their own vendor's tools
+        own = variant.settings
+        packages, libs = (*own.packages, *own.export_packages), (*own.libs, *own.export_libs)
+        return variant._replace(settings=replace(own, libs=(), export_packages=packages, export_libs=libs))
+    return with_vendors_libraries(context, with_packages(context, variant, deps), deps)
+
+
 def _product(context: Context, variant: Variant, deps: Sequence[Product]) -> Product:
     product = new_product(context, variant, deps)
+    if variant.kind == "headers":
+        return product
     if variant.kind == "kernels":
         plan_side(product)
         return product
@@ -74,12 +97,19 @@ def _node_count(variant: Variant) -> int:
     )
 
 
-def _in_dependency_order(resolved: Mapping[str, list[Variant]], declared: Mapping[str, Planned]) -> list[str]:
+def _in_dependency_order(
+    resolved: Mapping[str, list[Variant]], declared: Mapping[str, Planned], absent: Mapping[str, Sequence[str]]
+) -> list[str]:
     deps = {
         name: {item.value: item for each in found for item in each.settings.deps} for name, found in resolved.items()
     }
     for items in deps.values():
         for name, item in items.items():
+            if unmet := absent.get(name):
+                raise OffloadError(
+                    f"{item.place}: {why_absent(name, unmet)}.\n"
+                    f"Move it to when.{unmet[0]}.deps, or give this target the same needs."
+                )
             if name not in resolved and name not in declared:
                 fault = no_such_target(name, {*resolved, *declared})
                 raise OffloadError(f"{item.place}: {fault} A target of another config must be declared first.")

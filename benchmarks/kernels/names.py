@@ -1,17 +1,10 @@
 """Names by which two compilers' kernels can be matched."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from offload.ir.names import demangle
-
-_SPELLINGS = {
-    r"\(anonymous namespace\)::|_INTERNAL_\w+::": "",
-    r"\{lambda\(.*?\)#\d+\}|\$_\d+": "lambda",
-    r"__hip_bfloat16": "__nv_bfloat16",
-    r"^void ": "",
-}
+from offload.release.comparison import common_name
 
 
 def readable(symbols: Iterable[str]) -> dict[str, str]:
@@ -29,10 +22,7 @@ def readable(symbols: Iterable[str]) -> dict[str, str]:
 
 
 def _normalised(symbol: str) -> str:
-    name = demangle(symbol)
-    for pattern, replacement in _SPELLINGS.items():
-        name = re.sub(pattern, replacement, name)
-    return name
+    return common_name(demangle(symbol)).replace("__hip_bfloat16", "__nv_bfloat16")
 
 
 def _without_parameters(name: str) -> str:

@@ -70,8 +70,10 @@ def symbols(file: elf.Elf) -> ImageSymbols:
     # A managed variable is a pointer under its own name, and its storage under this one.
     for name in [name for name in variables if name.endswith(".managed")]:
         variables[name.removesuffix(".managed")] = variables.pop(name)
+    sizes = {symbol.name: symbol.size for symbol in file.symbols((elf.FUNCTION,))}
     try:
-        return ImageSymbols(dict(map(_kernel, metadata(file, "amdhsa.kernels"))), variables)
+        kernels = map(_kernel, metadata(file, "amdhsa.kernels"))
+        return ImageSymbols({name: {**each, "code_bytes": sizes.get(name)} for name, each in kernels}, variables)
     except (KeyError, TypeError, AttributeError, ValueError):
         raise Malformed("a kernel's metadata is incomplete") from None
 

@@ -43,6 +43,7 @@ class Kernel(Record):
     spill_bytes: int | None = field(
         default=None, metadata={"description": "Registers spilled to the stack, per thread."}
     )
+    code_bytes: int | None = field(default=None, metadata={"description": "Its machine code."})
 
 
 class Variable(Record):

@@ -76,6 +76,7 @@ def symbols(file: elf.Elf) -> ImageSymbols:
                 "parameters": _parameters(file, sections.get(f".nv.info.{symbol.name}")),
                 "registers": figures[_REGISTERS].get(symbol.number),
                 "shared_bytes": shared.size if shared else 0,
+                "code_bytes": symbol.size,
                 "stack_bytes": None if stack == _UNBOUNDED else stack,
                 # A cubin does not say how much of a frame is spills. Only ptxas -v does.
                 "spill_bytes": 0 if figures[_FRAME].get(symbol.number) == 0 else None,

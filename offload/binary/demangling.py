@@ -55,4 +55,4 @@ def demangled(names: Iterable[str]) -> dict[str, str]:
 def _is_risky(name: str) -> bool:
     # Dp and sp expand a parameter pack, and so multiply too.
     references = len(_REFERENCE.findall(name)) + 4 * (name.count("Dp") + name.count("sp"))
-    return name.startswith("_Z") and references > _MAX_REFERENCES
+    return name.startswith(("_Z", "__nv_static_")) and references > _MAX_REFERENCES

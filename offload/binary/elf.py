@@ -9,9 +9,9 @@ from offload.binary.window import MAX_ITEMS, MIB, Malformed, Window, check_limit
 
 MAGIC = b"\x7fELF"
 CUDA, AMDGPU = 190, 224
-RELOCATABLE = 1
+RELOCATABLE, EXECUTABLE, SHARED = 1, 2, 3
 SYMTAB, RELA, DYNAMIC, NOTE, NOBITS, DYNSYM, _SYMTAB_SHNDX = 2, 4, 6, 7, 8, 11, 18
-OBJECT, FUNCTION = 1, 2
+OBJECT, FUNCTION, FILE = 1, 2, 4
 _GLOBAL, _EXTENDED = 1, 0xFFFF
 _HEADER, _SECTION = struct.Struct("<4sBB2xB7xHHI8xQQI2xHHHHH"), struct.Struct("<II8xQQQI20x")
 _SYMBOL, _NOTE, _WORD = struct.Struct("<IBBH8xQ"), struct.Struct("<III"), struct.Struct("<I")

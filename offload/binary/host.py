@@ -16,7 +16,7 @@ Reader = Callable[[Window, Unpacker, bool], StoredUnit]
 _FATBINS, _RELOCATABLE_FATBINS, _BUNDLES = ".nv_fatbin", "__nv_relfatbin", ".hip_fatbin"
 _WRAPPER, _RELOCATION, _TAG = struct.Struct("<4xIQ8x"), struct.Struct("<Q8xQ"), struct.Struct("<QQ")
 _LINKED_WRAPPER = 2
-NEEDED, SONAME = 1, 14
+NEEDED, SONAME, RPATH, RUNPATH = 1, 14, 15, 29
 _LIBRARY = re.compile(r"lib(\w+)(?:-[0-9a-f]+)?\.so\.(\d{1,3})(?:\.\d+)*", re.ASCII)
 # The static CUDA runtime states no version. These strings survive stripping: one is in every release, and the
 # others name a function that came with that major release.

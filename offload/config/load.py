@@ -118,7 +118,7 @@ def _table_at(model: type[schema.Table], location: Sequence[int | str]) -> type[
     for part in parts:
         if field := model.model_fields.get(str(part)):
             model = next(_tables_in(field.annotation))
-            if typing.get_origin(field.annotation) is dict:
+            if part == "when" or typing.get_origin(field.annotation) is dict:
                 next(parts, None)  # the entry's name
     return model
 

@@ -1,14 +1,15 @@
 """Folds the tables that apply to a target into one set of settings."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from offload.config import schema
+from offload.config.features import Features
 from offload.config.settings import KEYS, Item, Settings
 from offload.gpus import archs
 from offload.gpus.registry import VendorName
-from offload.model import KINDS, OffloadError, suggestion
+from offload.model import FIRST_KINDS, KINDS, OffloadError, suggestion
 
 DEFAULT_PROFILE = "release"
 _BUILT_IN_PROFILES: dict[str, dict[str, Any]] = {
@@ -36,6 +37,9 @@ def merged(layers: Iterable[Layer], start: Settings | None = None) -> Settings:
             places[key] = place
             if key == "archs":
                 changes[key] = _arch_items(value, place)
+            elif key in KEYS and KEYS[key].keeps_places and isinstance(value, dict):
+                items = {name: Item(item, f'{place}."{name}"', layer.base) for name, item in value.items()}
+                changes[key] = {**old, **items}
             elif key in KEYS and KEYS[key].keeps_places:
                 changes[key] = (*old, *(Item(item, f"{place}[{i}]", layer.base) for i, item in enumerate(value)))
             elif isinstance(value, list):
@@ -84,17 +88,27 @@ class Declaration(NamedTuple):
     kind: str
     place: str
     layers: tuple[Layer, ...]
+    unmet: tuple[str, ...] = ()  # those of its `needs` that keep it out of this build
 
 
 class Scope:
-    """A config under one profile: what surrounds each of its targets."""
+    """A config under one profile and choice of features: what surrounds each of its targets."""
 
-    def __init__(self, config: schema.Config, shown: str, base: str, profile: str, overrides: Iterable[Layer]) -> None:
+    def __init__(
+        self,
+        config: schema.Config,
+        shown: str,
+        base: str,
+        profile: str,
+        overrides: Iterable[Layer],
+        switches: Mapping[str, bool] | None = None,
+    ) -> None:
         self.config, self.shown, self.base, self.profile = config, shown, base, profile
+        self.features = Features(config.features, switches or {})
         self._profiles = list(self._profile_layers(profile, ()))
         self._overrides = tuple(overrides)
         for name in config.builders:
-            if name in KINDS:
+            if name in FIRST_KINDS:
                 raise OffloadError(
                     f"{shown}: builders.{name}: that is a built-in kind.\nGive the builder another name."
                 )
@@ -128,7 +142,21 @@ class Scope:
             raise OffloadError(f"{place}: `scons {name}` has a meaning of its own.\nGive the target another name.")
         kind, builders = self._builder_layers(kind, own.place, ())
         defaults = [Layer(self.config.defaults, f"{self.shown}: defaults.", self.base)] if self.config.defaults else []
-        return Declaration(name, kind, place, (*defaults, *builders, own, *self._profiles, *self._overrides))
+        layers = *defaults, *builders, own, *self._profiles, *self._overrides
+        needs = ((getattr(layer.table, "needs", None) or (), f"{layer.place}needs") for layer in layers)
+        unmet = tuple(each for conditions, where in needs for each in self.features.unmet(conditions, where))
+        return Declaration(name, kind, place, tuple(each for layer in layers for each in self._cases(layer)), unmet)
+
+    def _cases(self, layer: Layer) -> list[Layer]:
+        """The layer, and then those of its `when` tables that apply. The others are checked too."""
+        layers = [layer]
+        for condition, table in (getattr(layer.table, "when", None) or {}).items():
+            place = f"{layer.place}when.{condition}"
+            if key := next((each for each in ("kind", "needs") if getattr(table, each, None)), None):
+                raise OffloadError(f"{place}.{key}: this key can't depend on a feature.\nMove it out of `when`.")
+            inner = self._cases(Layer(table, f"{place}.", layer.base))
+            layers += [] if self.features.unmet([condition], place) else inner
+        return layers
 
     def _builder_layers(self, kind: str | None, place: str, path: tuple[str, ...]) -> tuple[str, list[Layer]]:
         known = (*KINDS, *self.config.builders)
@@ -136,7 +164,7 @@ class Scope:
             raise OffloadError(f"{place}kind: this key is required.\n{suggestion('', known)}")
         if kind not in known:
             raise OffloadError(f'{place}kind: there is no kind or builder "{kind}".\n{suggestion(kind, known)}')
-        if kind in KINDS:
+        if kind in KINDS and (kind not in self.config.builders or path[-1:] == (kind,)):
             return kind, []
         _refuse_cycle(kind, path, f"{place}kind", "builders")
         layer = Layer(self.config.builders[kind], f"{self.shown}: builders.{kind}.", self.base)

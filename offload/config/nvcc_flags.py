@@ -24,7 +24,7 @@ def _boolean(key: str) -> Callable[[str], Translation]:
     return lambda value: {key: value != "false"}
 
 
-def _words(value: str) -> list[str]:
+def words_in(value: str) -> list[str]:
     """nvcc splits at commas, and then hands the result to a shell."""
     text = re.sub(r"\\+,", "\0", value.strip("\"'")).replace(",", " ").replace("\0", ",")
     try:
@@ -49,7 +49,7 @@ def _arch(value: str) -> Translation:
 
 
 def _host_compiler(value: str) -> Translation:
-    words = _words(value)
+    words = words_in(value)
     others = [word for word in words if word != "-fopenmp"]
     return {**({"openmp": True} if others != words else {}), **({"host_flags": others} if others or not words else {})}
 
@@ -78,9 +78,9 @@ _OPTIONS = (
     _Option("-rdc --relocatable-device-code", _boolean("rdc")),
     _switch("-dc --device-c -dlink --device-link -dlto --dlink-time-opt", {"rdc": True}),
     _Option("-Xcompiler --compiler-options", _host_compiler),
-    _Option("-Xptxas --ptxas-options", lambda value: {"ptxas_flags": _words(value)}),
+    _Option("-Xptxas --ptxas-options", lambda value: {"ptxas_flags": words_in(value)}),
     _switch("-res-usage --resource-usage", {"ptxas_flags": ["-v"]}),
-    _Option("--linker-options", lambda value: {"link_flags": ["-Wl," + ",".join(_words(value))]}),
+    _Option("--linker-options", lambda value: {"link_flags": ["-Wl," + ",".join(words_in(value))]}),
     _Option("-Xnvlink --nvlink-options", lambda _: "Move it to nvcc_flags. clang links device code without nvlink."),
     _Option("-maxrregcount --maxrregcount", _registers),
     _switch("-lineinfo --generate-line-info", {"debug": "lines"}),
@@ -88,8 +88,8 @@ _OPTIONS = (
     _Option("-cudart --cudart", lambda value: {"runtime": value}),
     _Option("-default-stream --default-stream", _stream),
     _Option("-ccbin --compiler-bindir", lambda value: f"Choose it in the SConstruct: Environment(CXX={_toml(value)})"),
-    _Option("--pre-include", lambda value: {"precompile": _words(value)}),
-    _Option("--include-path", lambda value: {"includes": _words(value)}),
+    _Option("--pre-include", lambda value: {"precompile": words_in(value)}),
+    _Option("--include-path", lambda value: {"includes": words_in(value)}),
     _switch("-ptx --ptx", {"kind": "fatbin", "format": "ptx"}),
     _switch("-cubin --cubin", {"kind": "fatbin", "format": "cubin"}),
     _switch("-fatbin --fatbin", {"kind": "fatbin"}),
@@ -138,7 +138,7 @@ def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _read(flags: Sequence[str]) -> Iterator[tuple[Sequence[str], Translation | None]]:
+def read(flags: Sequence[str]) -> Iterator[tuple[Sequence[str], Translation | None]]:
     """Each option's words, with None for one that is not nvcc's."""
     at = 0
     while at < len(flags):
@@ -161,7 +161,7 @@ def _read(flags: Sequence[str]) -> Iterator[tuple[Sequence[str], Translation | N
         at += length
 
 
-def _architectures(names: list[str]) -> list[str]:
+def architectures(names: list[str]) -> list[str]:
     """Machine code and PTX for one architecture become one entry."""
     paired = {name for name in names if name.startswith("sm_") and name.replace("sm_", "compute_") in names}
     merged = (f"{code}+PTX" if (code := name.replace("compute_", "sm_")) in paired else name for name in names)
@@ -176,18 +176,26 @@ class FlagList(list[str]):
 
 def without_nvcc_flags(flags: list[str]) -> list[str]:
     """Raises ValueError, with the lines to write, if any of nvcc's flags has a meaning that clang would lose."""
-    read = list(_read(flags))
-    if refused := [(words, translation) for words, translation in read if translation]:
+    found = list(read(flags))
+    if refused := [(words, translation) for words, translation in found if translation]:
         raise ValueError(f"only nvcc takes {_spelt(refused)}, and this key is for every compiler.{_way_out(refused)}")
-    kept = FlagList(word for words, translation in read if translation is None for word in words)
-    kept.for_nvcc = [word for words, translation in read if translation is not None for word in words]
+    kept = FlagList(word for words, translation in found if translation is None for word in words)
+    kept.for_nvcc = [word for words, translation in found if translation is not None for word in words]
     return kept
+
+
+def takes_next_word(flag: str) -> bool:
+    return flag in ("-Werror", "--Werror") or (flag in _BY_NAME and _BY_NAME[flag].takes_value)
+
+
+def is_passed_on(flag: str) -> bool:
+    return not any(re.fullmatch(pattern, re.split("[= ]", flag)[0]) for pattern in _NOT_PASSED)
 
 
 def checked_nvcc_flags(flags: list[str]) -> list[str]:
     """Raises ValueError for one that chooses what is built, or that only nvcc's own link would use."""
     refused: list[tuple[Sequence[str], Translation]] = []
-    for words, translation in _read(flags):
+    for words, translation in read(flags):
         name = re.split("[= ]", words[0])[0]
         if sentence := next((text for pattern, text in _NOT_PASSED.items() if re.fullmatch(pattern, name)), None):
             refused.append((words, sentence))
@@ -214,7 +222,7 @@ def _way_out(refused: Sequence[tuple[Sequence[str], Translation]]) -> str:
             for key, value in translation.items():
                 keys[key] = keys.get(key, []) + value if isinstance(value, list) else value
     if "archs" in keys:
-        keys["archs"] = _architectures(keys["archs"])
+        keys["archs"] = architectures(keys["archs"])
     lines = [f"    {key} = {_toml(value)}" for key, value in keys.items()]
     way_out = [*(["Write this instead:", *lines] if lines else []), *dict.fromkeys(sentences)]
     return "".join(f"\n{line}" for line in way_out)

@@ -18,6 +18,8 @@ _SECTIONS: tuple[tuple[str, type[schema.Table]], ...] = (
     ("`export`", schema.Export),
     ("`limits`", schema.Limits),
     ("Profiles alone", schema.Profile),
+    ("`[features]`: each feature", schema.Feature),
+    ("`[tests.NAME]`", schema.Test),
     ("`[package]`", schema.Package),
     ("`requires`", schema.Requires),
 )

@@ -82,12 +82,17 @@ class VendorTable(CommonKeys):
     pass
 
 
-@_adding(_vendor_tables(VendorTable, "Settings and sources"))
+_WHEN = "Settings that apply while a feature is on, as `when.NAME`, or off, as `when.-NAME`."
+_NEEDS = "It exists only while these features are on. `-NAME` asks for one to be off."
+
+
+@_adding({**_vendor_tables(VendorTable, "Settings and sources"), "when": ("dict[v.Text, Target]", _WHEN)})
 class Target(VendorTable):
+    needs: list[v.Text] | None = _key(_NEEDS)
     kind: v.Text | None = _key(f"One of {', '.join(f'`{kind}`' for kind in KINDS)}, or the name of a builder.")
 
 
-@_adding(_vendor_tables(CommonKeys, "Settings"))
+@_adding({**_vendor_tables(CommonKeys, "Settings"), "when": ("dict[v.Text, Defaults]", _WHEN)})
 class Defaults(CommonKeys):
     pass
 
@@ -124,13 +129,35 @@ class Package(Table):
     requires: Requires | None = _key("What the release promises. A package that breaks the promise is not written.")
 
 
+class Feature(Table):
+    default: bool = Field(default=False, description="Whether it is on unless the command line says otherwise.")
+    help: v.Text = Field(default="", description="What `scons -h` says about it.")
+
+
+class Test(Table):
+    target: v.Text = Field(description="The program to run, once for each of its vendors.")
+    args: list[v.Argument] = Field(default=[], description="Its arguments.")
+    env: dict[v.VariableName, v.Argument] = Field(default={}, description="Variables, beside those of your shell.")
+    cwd: v.PathValue = Field(default=".", description="The folder that it runs in. Default: the config's.")
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = Field(
+        default=1500, description="The seconds after which it is stopped, and fails. Default 1500."
+    )
+    gpu: bool | None = _key("It runs with no other such test, and only where there is a GPU. Default: has GPU code.")
+    fails: bool = Field(default=False, description="It passes if the program's exit status is not 0.")
+    needs: list[v.Text] | None = _key(_NEEDS)
+
+
 class Config(Table):
     """A whole offload.toml."""
 
     build_dir: v.PathValue = Field(default=DEFAULT_BUILD_DIR, description="Where products and intermediate files go.")
     toolchain: ToolPaths | None = _key("Where the tools are. Each is searched for if left out.")
     defaults: Defaults | None = _key("Settings for every target.")
+    features: dict[v.FeatureName, Feature] = Field(
+        default={}, description="Optional parts, switched with `--offload-features`."
+    )
     profiles: dict[v.Name, Profile] = Field(default={}, description="Settings chosen with `--offload-profile`.")
     builders: dict[v.Name, Target] = Field(default={}, description="Kinds with settings of their own.")
     targets: dict[v.Name, Target] = Field(default={}, description="What to build.")
+    tests: dict[v.Name, Test] = Field(default={}, description="What `scons test` runs.")
     package: Package | None = _key("What `scons package` and `scons install` ship.")

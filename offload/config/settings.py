@@ -70,6 +70,13 @@ class Settings:
     includes: tuple[Item, ...] = _key(
         COMPILE, list[v.PathValue], "Folders to search for headers.", (), keeps_places=True
     )
+    system_includes: tuple[Item, ...] = _key(
+        COMPILE,
+        list[v.PathValue],
+        "Folders of other people's headers. They are searched after `includes`, and give no warnings.",
+        (),
+        keeps_places=True,
+    )
     defines: Mapping[str, str | int | float] = _key(
         COMPILE,
         v.Defines,
@@ -123,6 +130,13 @@ class Settings:
         SOURCE, Literal["gpu", "host"], "Compiles the files as GPU code or as plain C++, whatever their names."
     )
     export_includes: tuple[Item, ...] = _key(EXPORT, list[v.PathValue], "Header folders.", (), keeps_places=True)
+    export_system_includes: tuple[Item, ...] = _key(
+        EXPORT, list[v.PathValue], "Folders of other people's headers.", (), keeps_places=True
+    )
+    export_configure: Mapping[str, Item] = _key(EXPORT, v.Templates, "Generated headers.", {}, keeps_places=True)
+    export_packages: tuple[Item, ...] = _key(
+        EXPORT, list[v.Requirement], "Packages that pkg-config finds.", (), keeps_places=True
+    )
     export_defines: Mapping[str, str | int | float] = _key(EXPORT, v.Defines, "Macros.", {})
     export_libs: tuple[Item, ...] = _key(EXPORT, list[v.PathValue], "Libraries to link.", (), keeps_places=True)
     exclude: tuple[Item, ...] = _key(
@@ -148,6 +162,20 @@ class Settings:
     )
     lib_paths: tuple[Item, ...] = _key(
         PRODUCT, list[v.PathValue], "Folders to search for `libs`, at link time and at run time.", (), keeps_places=True
+    )
+    packages: tuple[Item, ...] = _key(
+        PRODUCT,
+        list[v.Requirement],
+        'Libraries that pkg-config finds, such as `"zlib >= 1.2"`.',
+        (),
+        keeps_places=True,
+    )
+    configure: Mapping[str, Item] = _key(
+        PRODUCT,
+        v.Templates,
+        'Headers to generate, each with its template: `{ "config.h" = "config.h.in" }`. `defines` fills them.',
+        {},
+        keeps_places=True,
     )
     link_flags: tuple[str, ...] = _key(PRODUCT, list[v.Text], "Flags for the link of a program or shared library.", ())
     runtime: str | None = _key(
@@ -176,6 +204,8 @@ class Settings:
     deps: tuple[Item, ...] = _key(
         TARGET, list[v.Text], "The targets that this one links, by name.", (), keeps_places=True
     )
+    passed_link_flags: tuple[str, ...] = ()  # of `packages`. They go wherever `libs` do.
+    library_files: Mapping[str, str] = field(default_factory=dict)  # for those `libs` that -l would not find
     c_std: str | None = None  # `std`, where it names one of C
     places: Mapping[str, str] = field(default_factory=dict)  # where each key was last set
 

@@ -20,6 +20,12 @@ def _text(value: str) -> str:
     return value
 
 
+def _argument(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("no program can be given a zero byte.\nRemove it.")
+    return value
+
+
 def _path(value: Any) -> str | PurePath:
     if not isinstance(value, str | PurePath) or value == "":
         raise ValueError(f"expected a path, found {value!r}.\nWrite it in quotes, relative to the config.")
@@ -92,6 +98,12 @@ def _inner_folder(value: str) -> str:
     return value
 
 
+def _header_name(value: str) -> str:
+    if _text(value).startswith("/") or "\\" in value or {"", ".", ".."} & set(value.split("/")):
+        raise ValueError(f'"{value}" is not a name to include.\nWrite it like "config.h" or "mylib/config.h".')
+    return value
+
+
 def _reflect_name(value: str) -> str:
     if value.startswith("__CUDA_"):
         raise ValueError(f"{value} is answered from the settings.\nSet archs, ftz, precise_sqrt or fast_math instead.")
@@ -146,6 +158,20 @@ Compress = Annotated[bool | str, *_choice(False, "speed", "size")]
 Version = Annotated[
     str, AfterValidator(_matching(r"(?a)\w[\w.+-]{0,63}", "a version", 'Write it like "1.2.3" or "2.0-rc1".'))
 ]
+FeatureName = Annotated[
+    str, AfterValidator(_matching(r"\w[\w.+-]{0,99}", "a feature's name", "Use letters, digits, _, -, + and dots."))
+]
+Requirement = Annotated[
+    str,
+    AfterValidator(
+        _matching(
+            r"\w[\w.+-]*( *(=|!=|<=?|>=?) *\w[\w.+~-]*)?", "a package", 'Write one, like "zlib" or "zlib >= 1.2".'
+        )
+    ),
+]
+Templates = dict[Annotated[str, AfterValidator(_header_name)], PathValue]
+VariableName = Annotated[str, AfterValidator(_matching(r"[^=]+", "a variable's name", "Write env = { NAME = value }."))]
+Argument = Annotated[str, AfterValidator(_argument)]
 InnerFolder = Annotated[str, AfterValidator(_inner_folder)]
 CudaArch = Annotated[
     int, PlainValidator(_cuda_arch), WithJsonSchema({"anyOf": [{"type": "integer"}, {"const": False}]})

@@ -6,6 +6,7 @@ import re
 
 # With relocatable device code, clang makes internal kernels and variables unique by a suffix.
 _UNIT_SUFFIX = re.compile(r"(?:__intern__|__static__|\.intern\.|\.static\.)[0-9a-f]+$")
+_NVCC_UNIT_PREFIX = re.compile(r"__nv_static_(\d{1,4})_")  # nvcc, by a prefix that gives its own length
 _STUB = "__device_stub__"
 
 
@@ -16,6 +17,8 @@ def _libstdcxx() -> ctypes.CDLL:
 
 def demangle(name: str) -> str:
     name = without_unit_suffix(name)
+    if prefix := _NVCC_UNIT_PREFIX.match(name):
+        name = name[prefix.end() + int(prefix[1]) + 1 :] or name
     if not name.startswith("_Z"):
         return name
     library = _libstdcxx()

@@ -10,7 +10,7 @@ class Exported(NamedTuple):
     """A library, as its package's CMake and pkg-config files give it."""
 
     name: str
-    file: str  # in the package
+    file: str  # in the package; empty for headers alone
     is_static: bool
     defines: tuple[str, ...]
     links: tuple[str, ...]  # files in the package, which hold a slash, and names to search for
@@ -35,17 +35,18 @@ def cmake_config(package: str, libraries: Sequence[Exported], has_headers: bool)
             'set(_offload_hip "${AMDHIP64_LIBRARY}")',
         ]
     for library in libraries:
-        target, is_static = f"{package}::{library.name}", library.is_static
+        target = f"{package}::{library.name}"
+        kind = "INTERFACE" if not library.file else "STATIC" if library.is_static else "SHARED"
         properties = {
-            "IMPORTED_LOCATION": _cmake_link(library.file),
-            "IMPORTED_LINK_INTERFACE_LANGUAGES": "CXX" if is_static else "",
+            "IMPORTED_LOCATION": library.file and _cmake_link(library.file),
+            "IMPORTED_LINK_INTERFACE_LANGUAGES": "CXX" if kind == "STATIC" else "",
             "INTERFACE_INCLUDE_DIRECTORIES": "${_offload_prefix}/include" if has_headers else "",
             "INTERFACE_COMPILE_OPTIONS": ";".join(map(_cmake, library.defines)),
             "INTERFACE_LINK_LIBRARIES": ";".join(map(_cmake_link, library.links)),
         }
         lines += [
             f"if(NOT TARGET {target})",
-            f"  add_library({target} {'STATIC' if is_static else 'SHARED'} IMPORTED)",
+            f"  add_library({target} {kind} IMPORTED)",
             *(
                 f'  set_target_properties({target} PROPERTIES {key} "{text}")'
                 for key, text in properties.items()
@@ -74,13 +75,13 @@ def _word(text: str) -> str:
 
 
 def pkg_config(package: str, version: str, library: Exported) -> str:
-    everything = (library.file, *library.links)
+    everything = [each for each in (library.file, *library.links) if each]
     links = ["${prefix}/" + _word(link) if "/" in link else _word(f"-l{link}") for link in everything]
     shared = dict.fromkeys(
         os.path.dirname(link) for link in everything if "/" in link and not link.endswith((".a", ".o"))
     )
     links += ["-Wl,-rpath,${prefix}/" + _word(folder) for folder in shared]
-    links += ["-lstdc++", "-lm"] if library.is_static else []
+    links += ["-lstdc++", "-lm"] if library.is_static and everything else []
     flags = ["-I${prefix}/include", *map(_word, library.defines)]
     return (
         f"prefix=${{pcfiledir}}/../..\n\nName: {library.name}\nDescription: Part of {package}\nVersion: {version}\n"

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from offload.config import schema
@@ -37,13 +37,19 @@ class Packager:
     def __init__(self, context: Context, package: schema.Package, place: str, base: str, time: int) -> None:
         self.context, self.package, self.place, self.base, self.time = context, package, place, base, time
 
-    def plan(self, declared: Mapping[str, Planned]) -> Release:
+    def plan(self, declared: Mapping[str, Planned], absent: Collection[str]) -> Release:
+        """`absent` has the targets that a feature leaves out."""
         for index, name in enumerate(self.package.targets):
-            if name not in declared:
+            if name not in declared and name not in absent:
                 raise OffloadError(f"{self.place}.targets[{index}]: {no_such_target(name, declared)}")
-        targets = [declared[name] for name in unique(self.package.targets)]
+        targets = [declared[name] for name in unique(self.package.targets) if name not in absent]
+        if not targets:
+            raise OffloadError(f"{self.place}.targets: the features leave all of them out.\nSwitch one on.")
+        # Headers go with whatever is built, and otherwise by themselves.
+        built = {vendor for each in targets for vendor, product in each.products.items() if product.files}
+        built = built or {"portable"} & targets[0].products.keys() or set(targets[0].products)
         whole, shipped = {}, []
-        for vendor in PLATFORM_NAMES:
+        for vendor in (each for each in PLATFORM_NAMES if each in built):
             if roots := [self._device_linked(each.products[vendor]) for each in targets if vendor in each.products]:
                 whole[vendor] = _Archive(self, roots, None)
                 archs = grammar.combine(arch for root in roots for arch in root.variant.archs)
@@ -54,7 +60,7 @@ class Packager:
 
     def _device_linked(self, product: Product) -> Product:
         """Whoever unpacks a library has no device link of ours."""
-        if not product.unlinked:
+        if not product.unlinked or not product.files:
             return product
         closed = dataclasses.replace(product, units=list(product.units), files=[], is_closed=True)
         device_link(closed)
@@ -167,7 +173,8 @@ class _Archive:
             )
             lib = "$ORIGIN/../lib" if variant.kind == "program" else "$ORIGIN"
             folder = os.path.join(self._folder, "closed") if product.is_closed else self._folder
-            Finisher(copy, folder, (lib, f"{lib}/{self._packager.package.name}")).finish()
+            if product.files:
+                Finisher(copy, folder, (lib, f"{lib}/{self._packager.package.name}")).finish()
         return self._relinked[product]
 
     def _add(self, destination: str, file: str) -> None:
@@ -179,7 +186,7 @@ class _Archive:
 
     def _ship(self, product: Product, beside: str) -> None:
         """A product, and what it needs in order to run. A fatbin goes beside what depends on it."""
-        if product.manifest in self.manifests:
+        if product.manifest in self.manifests or not product.files:
             return
         kind = product.variant.kind
         folder = "bin" if kind == "program" else beside if kind == "fatbin" else "lib"
@@ -206,8 +213,9 @@ class _Archive:
         """A static library's user links what it depends on too, so that ships as well."""
         context, links = product.context, []
         if is_static := product.is_archive:
-            by_file = {library.files[0]: library for library in (product, *product.libraries)}
-            for library in linking.link_line(context, self._vendor, None, [product], ()).libraries[1:]:
+            by_file = {library.files[0]: library for library in (product, *product.libraries) if library.files}
+            line = linking.link_line(context, self._vendor, None, [product], ())
+            for library in line.libraries[1 if product.files else 0 :]:
                 if dep := by_file.get(library.text):
                     if dep.unlinked[:1] != (dep,):  # an open rdc library here is one that a shared library holds
                         self._ship(dep, "lib")
@@ -241,9 +249,8 @@ class _Archive:
                         f"include/{os.path.relpath(path, context.files.normal(item.path))}", context.files.locate(path)
                     )
         flags = [*self._vendor.platform_flags, *(define_flag(*define) for define in product.exports.defines.items())]
-        return Exported(
-            product.name, f"lib/{os.path.basename(product.files[0])}", is_static, tuple(flags), tuple(links)
-        )
+        file = f"lib/{os.path.basename(product.files[0])}" if product.files else ""
+        return Exported(product.name, file, is_static, tuple(flags), tuple(links))
 
     def _extra_files(self) -> Iterator[tuple[str, str]]:
         """A glob's matches keep their folders below its first wildcard."""

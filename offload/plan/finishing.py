@@ -65,7 +65,7 @@ class Finisher:
         """What is built beside the product, and the checks that it must pass."""
         product = self.product
         files = [file for dep in product.deps if not dep.is_library for file in dep.files]
-        files += [dep.manifest for dep in product.deps]
+        files += [dep.manifest for dep in product.deps if dep.manifest]
         if product.links_device_code and self.variant.kind != "fatbin":
             files += linking.check_step(
                 self.context, self.vendor, product.name, self.stem, product.deps, product.units, product.holds

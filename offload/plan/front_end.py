@@ -14,6 +14,7 @@ from offload.plan.context import Context, Foreign, as_argument, work_name
 from offload.plan.sources import Source, Variant
 from offload.plan.vendor import Platform
 from offload.stages.compile import Compile
+from offload.toolchain.checks import not_implied
 
 PREPROCESSOR_FLAG = re.compile(r"-D|-U|-I|-isystem")
 _SEARCH_FLAG = re.compile(r"-I|-isystem|-iquote|-idirafter")
@@ -23,6 +24,9 @@ _FORCED_INCLUDE = re.compile(r"-include|-imacros")
 class Exports(NamedTuple):
     includes: tuple[Item, ...] = ()
     defines: Mapping[str, str | int | float] = {}
+    system_includes: tuple[Item, ...] = ()
+    packages: tuple[Item, ...] = ()
+    libs: tuple[Item, ...] = ()
 
 
 class Member(NamedTuple):
@@ -97,7 +101,7 @@ class FrontEnd:
             return file
         if source.language == "foreign":
             flags = self.shared_flags(source).preprocessor
-            includes = tuple(folder for flag, folder in options(flags, _SEARCH_FLAG) if flag == "-I")
+            includes = tuple(folder for flag, folder in options(flags, _SEARCH_FLAG) if flag in ("-I", "-isystem"))
             defines = tuple(flag for flag in flags if flag.startswith(("-D", "-U")))
             context.foreign.append(Foreign(source.path, output, source.place, includes, defines))
             return output
@@ -191,6 +195,8 @@ class FrontEnd:
             flags.append(define_flag(name, value))
         includes = unique((*context.host.includes, *context.folders((*settings.includes, *self._exports.includes))))
         flags += [f"-I{as_argument(include)}" for include in includes]
+        others = not_implied(context.folders((*settings.system_includes, *self._exports.system_includes)))
+        flags += [flag for folder in others for flag in ("-isystem", as_argument(folder))]
         # In a variant folder, a source's neighbours are spread over several real ones.
         neighbours = context.files.folders(folder)
         flags += [f"-iquote{as_argument(each)}" for each in neighbours if len(neighbours) > 1]

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 
 from offload.gpus.rules import Arch
 from offload.model import OffloadError, Subject, Witness, unique
@@ -36,7 +38,8 @@ class Product:
 
     @property
     def is_archive(self) -> bool:
-        return self.variant.kind in ("static", "kernels")
+        """What it needs is linked by its users. Of headers alone, it is one with no file."""
+        return self.variant.kind in ("static", "kernels", "headers")
 
     @property
     def is_library(self) -> bool:
@@ -68,6 +71,8 @@ class Product:
     def links_device_code(self) -> bool:
         """Whether rdc code ends here, rather than passing on to what depends on this."""
         settings = self.variant.settings
+        if self.variant.kind == "headers":
+            return False
         return self.variant.kind != "static" or self.is_closed or (settings.standalone and settings.rdc)
 
     def front_end(self, relocatable: bool = False) -> FrontEnd:
@@ -87,7 +92,13 @@ class Product:
     @cached_property
     def exports(self) -> Exports:
         own, inherited = self.variant.settings, exports_of(self.deps)
-        return Exports(unique((*own.export_includes, *inherited.includes)), {**inherited.defines, **own.export_defines})
+        return Exports(
+            unique((*own.export_includes, *inherited.includes)),
+            {**inherited.defines, **own.export_defines},
+            unique((*own.export_system_includes, *inherited.system_includes)),
+            unique((*own.export_packages, *inherited.packages)),
+            unique((*own.export_libs, *inherited.libs)),
+        )
 
     @cached_property
     def unlinked(self) -> tuple["Product", ...]:
@@ -101,7 +112,8 @@ class Product:
 def exports_of(deps: Iterable[Product]) -> Exports:
     exports = [dep.exports for dep in deps]
     defines = {name: value for each in exports for name, value in each.defines.items()}
-    return Exports(unique(item for each in exports for item in each.includes), defines)
+    lists = (name for name in Exports._fields if name != "defines")
+    return Exports(defines=defines, **{name: unique(chain(*map(attrgetter(name), exports))) for name in lists})
 
 
 def link_order(deps: Iterable[Product]) -> tuple[Product, ...]:

@@ -19,7 +19,7 @@ from offload.plan.units import OutsideLibraries, Unit, agreed_compiler, agreed_s
 from offload.plan.vendor import Platform, Vendor
 from offload.stages.check_link import CheckLink
 
-_SYSTEM_LIB_DIRS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
+SYSTEM_LIB_DIRS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
 _COVERAGE_FLAGS = frozenset({"--coverage", "-coverage", "-fprofile-arcs"})
 LIBRARY_FLAG = re.compile("-l")
 FOLDER_FLAG = re.compile("-L")
@@ -50,7 +50,8 @@ def link_line(
 
     # A standalone library's archive stands in for those that it holds, wherever they would have stood.
     holders = {held: each for each in libraries if each.variant.kind == "static" for held in each.holds}
-    files = [LinkItem((each if each in linked else holders.get(each, each)).files[0], True) for each in libraries]
+    archives = (each if each in linked else holders.get(each, each) for each in libraries)
+    files = [LinkItem(file, True) for each in archives for file in each.files[:1]]
     # Reached only at that later place, the holder would find its own dependencies passed already.
     files += files if holders.keys() & {library for dep in deps for library in dep.unlinked} else []
 
@@ -59,12 +60,14 @@ def link_line(
     system = list(vendor.runtime_libraries(runtime))
     system += ["dl"] if "dl" not in system and any(each.variant.kind == "kernels" for each in everyone) else []
     lib_dirs = context.folders(item for each in settings for item in each.lib_paths)
-    toolkit_dirs = [each for each in vendor.lib_dirs if each not in _SYSTEM_LIB_DIRS]
+    toolkit_dirs = [each for each in vendor.lib_dirs if each not in SYSTEM_LIB_DIRS]
     loads_from_toolkit = runtime == "shared" or any(not library.is_file for library in named)
     others = [os.path.dirname(each.text) or "." for each in named if each.is_file and _is_shared(each.text)]
     others += lib_dirs
     # Other people's libraries often need each other and have no search path. Only the old tag passes ours on to them.
-    flags = ("-Wl,--disable-new-dtags",) if others else ()
+    flags: tuple[str, ...] = ("-Wl,--disable-new-dtags",) if others else ()
+    passed = unique(each.variant.settings.passed_link_flags for each in everyone if each is own or each.is_archive)
+    flags += tuple(flag for each in passed for flag in each)
     search_dirs = [*context.host.lib_paths, *lib_dirs, *toolkit_dirs, *vendor.stub_dirs]
     if any(source.settings.openmp for product in everyone for source in product.variant.sources):
         # It serves gcc's OpenMP code too, so the product has one runtime.
@@ -78,7 +81,7 @@ def link_line(
     run_dirs = [os.path.dirname(each.files[0]) for each in libraries if each.variant.kind == "shared"]
     run_dirs += [*others, *(toolkit_dirs if loads_from_toolkit else [])]
     private_dirs = (
-        each for each in (*others, *context.host.lib_paths, *vendor.shipped_dirs) if each not in _SYSTEM_LIB_DIRS
+        each for each in (*others, *context.host.lib_paths, *vendor.shipped_dirs) if each not in SYSTEM_LIB_DIRS
     )
     beside = [file for each in libraries for file in each.files[1:]]
     line = (*files, *named, *(LinkItem(name, False) for name in system))
@@ -88,10 +91,12 @@ def link_line(
 def _named_libraries(
     context: Context, vendor: Platform, own: Product | None, libraries: Sequence[Product]
 ) -> list[LinkItem]:
+    everyone = *([own] if own else []), *libraries
+    files = {name: file for each in everyone for name, file in each.variant.settings.library_files.items()}
     # A shared library has linked its own `libs`.
     items = [
-        item
-        for product in (*([own] if own else []), *libraries)
+        item._replace(value=files.get(item.value, item.value))
+        for product in everyone
         for item in (
             *(product.variant.settings.libs if product is own or product.is_archive else ()),
             *product.variant.settings.export_libs,
@@ -106,7 +111,7 @@ def _outside_libraries(
     named = _named_libraries(context, vendor, own, graph.link_order(deps))
     files, names = (unique(each.text for each in named if each.is_file == is_file) for is_file in (True, False))
     return OutsideLibraries(
-        files, names, unique((*link_line(context, vendor, own, deps, ()).search_dirs, *_SYSTEM_LIB_DIRS))
+        files, names, unique((*link_line(context, vendor, own, deps, ()).search_dirs, *SYSTEM_LIB_DIRS))
     )
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from offload.config import schema
@@ -34,7 +34,7 @@ _KINDS_WITH_KEY = {
     "soversion": ("shared",),
     "standalone": ("static",),
     "managed": ("program", "static", "shared"),
-    "portable": ("program", "static", "shared", "kernels"),
+    "portable": ("program", "static", "shared", "kernels", "headers"),
 }
 _KEYS_OF_AN_ARCHIVE = ("output", "export", "libs", "lib_paths")
 
@@ -65,10 +65,20 @@ def is_header(path: str) -> bool:
     return _LANGUAGES.get(os.path.splitext(path)[1]) == "header"
 
 
+def with_settings(variant: Variant, change: Callable[[Settings], Settings]) -> Variant:
+    """Changes the target's and each source's. Those that were one object still are, so their flags are made once."""
+    every = {id(each): each for each in (variant.settings, *(source.settings for source in variant.sources))}
+    changed = {key: change(each) for key, each in every.items()}
+    sources = tuple(source._replace(settings=changed[id(source.settings)]) for source in variant.sources)
+    return variant._replace(settings=changed[id(variant.settings)], sources=sources)
+
+
 def variants(context: Context, declaration: Declaration) -> list[Variant]:
     """A `kernels` target has one for each vendor's code, and last the portable one that holds them."""
     common = dataclasses.replace(merged(declaration.layers), runtime="none")
     portable = Variant(declaration.name, declaration.kind, declaration.place, "portable", common, (), (), ())
+    if declaration.kind == "headers":
+        return [*(_headers_for(context, declaration, vendor) for vendor in VENDOR_NAMES), portable]
     if common.portable and declaration.kind in ("program", "static", "shared"):
         _refuse_keys_of_other_kinds(declaration, common)
         _refuse_vendor_keys(declaration, schema.VendorTable.model_fields, "a portable target is built for no vendor")
@@ -94,6 +104,23 @@ def variants(context: Context, declaration: Declaration) -> list[Variant]:
         archs = tuple(arch for each in found for arch in each.archs)
         found.append(portable._replace(archs=archs, notes=tuple(note for each in found for note in each.notes)))
     return found
+
+
+def _headers_for(context: Context, declaration: Declaration, vendor: VendorName) -> Variant:
+    """It serves any vendor, whatever `archs` says, and needs none of its tools."""
+    settings = merged(for_vendor(declaration.layers, vendor))
+    _refuse_keys_of_other_kinds(declaration, settings)
+    for key in ("includes", "system_includes", "configure", "flags", "link_flags"):
+        if (place := settings.places.get(key, "")).startswith(f"{declaration.place}."):
+            way_out = "Set it on the targets that use this one." if "flags" in key else f"Write export.{key}."
+            raise OffloadError(f"{place}: a headers target builds nothing, so this would reach no source.\n{way_out}")
+    for item in settings.sources:
+        if isinstance(item.value, schema.SourceTable) or not all(map(is_header, context.files.expand(item))):
+            raise OffloadError(
+                f'{item.place}: a headers target compiles nothing.\nRemove this, or use kind = "static".'
+            )
+    settings = dataclasses.replace(settings, runtime=settings.runtime or "none")
+    return Variant(declaration.name, declaration.kind, declaration.place, vendor, settings, (), (), ())
 
 
 def _with_plain_sources(context: Context, variant: Variant) -> Variant:

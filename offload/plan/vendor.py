@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from offload.gpus.registry import part_of
 
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from offload.gpus.rules import Arch, Rules
     from offload.model import Argv, Step
     from offload.toolchain.find import Lookup, Toolchain
+
+
+class FoundLibrary(NamedTuple):
+    file: str
+    include_dir: str = ""
 
 
 class Platform:
@@ -68,6 +73,14 @@ class Platform:
     def library_for(self, name: str) -> str:
         """What to link where `libs` has this name."""
         return name
+
+    def is_own_library(self, name: str) -> bool:
+        """Whether `find_library` knows it."""
+        return False
+
+    def find_library(self, name: str, folders: Sequence[str]) -> FoundLibrary | None:
+        """Where it is, if a linker that searches `folders` and `lib_dirs` would not find it."""
+        return None
 
     def link_warnings(self, archs: Sequence[Arch], compressed: bool) -> list[str]:
         return []

@@ -1,4 +1,4 @@
-"""`offload inspect`. Heavy modules are imported when it runs, so the other commands start without them."""
+"""`offload inspect` and `compare`. Each imports its heavy modules, so the other commands start without them."""
 
 import sys
 import tempfile
@@ -69,6 +69,27 @@ def inspect(file: str, as_json: bool, gpu: str | None, driver: str | None, full:
 
             _print(f"{line}\n" for line in lines())
     sys.exit(STATUSES[answer.answer] if answer else 0)
+
+
+@click.command()
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@click.option("--json", "as_json", is_flag=True, help="Prints JSON, with every kernel that differs.")
+def compare(old: str, new: str, as_json: bool) -> None:
+    """Says whether two builds of a product hold the same kernels, and where their registers, stack or size differ.
+
+    \b
+    Exit status:
+      0  both hold the same kernels for the same architectures
+      1  they do not
+      2  a file was refused
+    """
+    from offload.binary import contents
+    from offload.release import comparison
+
+    found = comparison.compare(old, new)
+    click.echo(contents.as_json(found, 2) if as_json else "\n".join(comparison.lines(found, old, new)))
+    sys.exit(0 if found.same_kernels else 1)
 
 
 def _question(gpu: str | None, driver: str | None) -> tuple[Arch | None, "Version | None"]:

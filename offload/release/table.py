@@ -36,16 +36,16 @@ class Summary:
         return unit
 
     def lines(self, place: str, runtimes: Sequence[Runtime]) -> Iterator[str]:
-        held = f"{_count(self.units, 'unit')}, {_count(self.images, 'image')}, {self.stored_size:,} bytes"
+        held = f"{count(self.units, 'unit')}, {count(self.images, 'image')}, {self.stored_size:,} bytes"
         yield f"{place}: {held if self.units else 'no GPU code'}" + "".join(f"; {runtime_name(r)}" for r in runtimes)
         rows = [("ARCH", "KIND", "IMAGES", "SIZE", "STORED", "PACKED", "NEEDS")]
         for key in sorted(self._rows, key=_row_order):
             totals = self._rows[key]
-            figures = _figure(totals["images"]), _figure(totals["size"]), _figure(totals["stored"] or None)
+            figures = figure(totals["images"]), figure(totals["size"]), figure(totals["stored"] or None)
             rows.append((key[0], key[1], *figures, key[2], key[3]))
         if self._rows:
             yield ""
-            yield from _aligned(rows, "<<>>><<")
+            yield from aligned(rows, "<<>>><<")
 
 
 def _row_order(key: tuple[str, ...]) -> tuple[object, ...]:
@@ -60,7 +60,7 @@ def unit_lines(index: int, unit: StoredUnit) -> Iterator[str]:
     yield f"{_unit_name(index, unit.source)}: {unit.vendor}{_ROLES[unit.role]}, {unit.stored_size:,} bytes"
     for image in unit.images:
         stored = (
-            f" ({_figure(image.stored_size)} as {image.compression})" if image.compression and image.stored_size else ""
+            f" ({figure(image.stored_size)} as {image.compression})" if image.compression and image.stored_size else ""
         )
         yield f"  {image.arch} {_KINDS[image.kind]}, {image.size:,} bytes{stored}, needs {_needs(image)}"
         if image.sha256:
@@ -68,17 +68,17 @@ def unit_lines(index: int, unit: StoredUnit) -> Iterator[str]:
         if image.kernels:
             heads = ("REGISTERS", "SHARED", "STACK", "SPILLS", "PARAMETERS (size@offset)", "KERNEL")
             rows = [heads, *(row for kernel in image.kernels for row in _kernel_rows(kernel))]
-            yield from (f"    {line}" for line in _aligned(rows, ">>>><<"))
+            yield from (f"    {line}" for line in aligned(rows, ">>>><<"))
         for variable in image.variables or ():
-            yield f"    variable {_printable(variable.demangled)}, {_figure(variable.size)} bytes"
+            yield f"    variable {printable(variable.demangled)}, {figure(variable.size)} bytes"
 
 
 def _kernel_rows(kernel: Kernel) -> Iterator[tuple[str, ...]]:
     figures = kernel.registers, kernel.shared_bytes, kernel.stack_bytes, kernel.spill_bytes
     parameters = " ".join(f"{each.size}@{each.offset}" for each in kernel.parameters)
-    yield *map(_figure, figures), parameters or "none", _printable(kernel.demangled)
+    yield *map(figure, figures), parameters or "none", printable(kernel.demangled)
     if kernel.name != kernel.demangled:
-        yield "", "", "", "", "", _printable(kernel.name)
+        yield "", "", "", "", "", printable(kernel.name)
 
 
 def verdict_lines(verdict: Verdict) -> Iterator[str]:
@@ -103,7 +103,7 @@ def _finding(finding: Finding) -> str:
 
 
 def _unit_name(index: int, source: str | None) -> str:
-    return f"unit {index}" + (f" ({_printable(source)})" if source else "")
+    return f"unit {index}" + (f" ({printable(source)})" if source else "")
 
 
 def _needs(image: Image) -> str:
@@ -114,20 +114,20 @@ def _needs(image: Image) -> str:
     return f"{shown} ({image.oldest_driver_reason})"
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _figure(number: int | None) -> str:
+def figure(number: int | None) -> str:
     return "-" if number is None else f"{number:,}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A name comes from the file, and must not steer the terminal."""
     return text if text.isprintable() else ascii(text)
 
 
-def _aligned(rows: Sequence[Sequence[str]], sides: str) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> Iterator[str]:
     widths = [min(max(map(len, column)), 40) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip()

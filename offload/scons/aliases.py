@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import SCons.Errors
 import SCons.Node
@@ -16,6 +16,9 @@ import SCons.Node.Alias
 import SCons.Script
 
 from offload.model import OffloadError
+
+if TYPE_CHECKING:
+    from offload.scons.files import ProjectFiles
 
 # While SConscripts are read, these alone mean a name as something to build.
 _ASKERS = ("Alias", "_Set_Default_Targets")
@@ -29,6 +32,11 @@ def when_named(name: str, declare: Callable[[], object]) -> None:
         declare()
     else:
         _pending[name].append(declare)
+
+
+def is_projects_own(name: str, files: "ProjectFiles") -> bool:
+    """Whether it names a target, an alias, or a file that some rule makes."""
+    return bool(name in _pending or SCons.Node.Alias.default_ans.lookup(name) or files.derived(name))
 
 
 def _is_asked_for() -> bool:

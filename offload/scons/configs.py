@@ -14,15 +14,19 @@ import SCons.Node.FS
 import SCons.Script
 from pydantic import ValidationError
 
-from offload.config import load, merge, schema, values
+from offload.config import features, load, merge, schema, values
 from offload.config.merge import Layer, Scope
 from offload.model import OffloadError
 from offload.scons.environment import variables_of
-from offload.scons.internals import Node, user_errors
+from offload.scons.internals import Node, before_building, user_errors
 from offload.scons.quiet import Call
 from offload.scons.targets import Target, registry
 
-_PATH_KEYS = {"sources", "files", "exclude", "includes", "precompile", "depends", "libs", "lib_paths", "build_dir"}
+_PATH_KEYS = {
+    *("sources", "files", "exclude", "includes", "system_includes", "precompile", "depends", "configure"),
+    *("libs", "lib_paths", "build_dir", "cwd"),
+}
+_known_features: set[str] = set()
 
 
 class Config(schema.Config):
@@ -45,7 +49,8 @@ def flat(value: Any, keep_targets: bool) -> list[Any]:
 def _plain(value: Any, key: str = "", here: Node | None = None) -> Any:
     """Python's and SCons's ways to say something, as TOML would give it."""
     if isinstance(value, Mapping):
-        return {name: _plain(each, "" if key in ("defines", "reflect") else name, here) for name, each in value.items()}
+        inner = {"defines": "", "reflect": "", "env": "", "configure": key}
+        return {name: _plain(each, inner.get(key, str(name)), here) for name, each in value.items()}
     if isinstance(value, list | tuple | UserList):
         return [
             each._key if isinstance(each, Target) else _plain(each, key, here) for each in flat(value, key == "deps")
@@ -63,9 +68,12 @@ def _scope(config: schema.Config, shown: str, base: str, profile: str | None, la
     options = {key: SCons.Script.GetOption(f"offload_{key}") for key in ("archs", "compiler")}
     if given := {key: value for key, value in options.items() if value is not None}:
         layers.append(Layer(load.validate(schema.Defaults, given, "--offload-"), "--offload-", "."))
-    return Scope(
-        config, shown, base, SCons.Script.GetOption("offload_profile") or profile or merge.DEFAULT_PROFILE, layers
-    )
+    profile = SCons.Script.GetOption("offload_profile") or profile or merge.DEFAULT_PROFILE
+    switches = features.switches(SCons.Script.GetOption("offload_features") or ())
+    _known_features.update(config.features)
+    if switches:  # a config that is yet to be loaded may have them
+        before_building(lambda: features.refuse_unknown(switches, _known_features, features.OPTION))
+    return Scope(config, shown, base, profile, layers, switches)
 
 
 @contextmanager
@@ -103,6 +111,10 @@ def scope_of(call: Call) -> Scope:
 
 
 def declare_config(call: Call, scope: Scope) -> dict[str, Target]:
+    if scope.config.features:
+        lines = "\n".join(scope.features.help_lines())
+        text = f"\nFeatures of {scope.shown}, which {features.OPTION}=NAME,-OTHER switches:\n{lines}\n"
+        SCons.Script.HelpFunction(text, append=True, local_only=True)
     with _collector_paused():
         return registry(call.env.fs.Top).declare(call.env, call.variables, scope, scope.declarations(), is_config=True)
 
@@ -121,9 +133,14 @@ def declare_target(
     base, place = known.files.path_of(here), f"{_caller()}: {method}({name!r}): "
     if "kind" in keys:
         raise OffloadError(f"{place}kind: the builder gives the kind.\nRemove it.")
+    if "needs" in keys:
+        raise OffloadError(f"{place}needs: only a config's targets can be left out.\nDeclare this one in the config.")
     load.validate(schema.Config, {"targets": {name: {}}}, place)
     if sources is not None:
         keys["sources"] = [sources]
     table = load.validate(schema.Target, _plain(keys), place)
     around = scope or _scope(schema.Config(), method, base, None, [])
-    return known.declare(env, variables_of(env), around, [around.declare(name, Layer(table, place, base), kind)])[name]
+    declaration = around.declare(name, Layer(table, place, base), kind)
+    if declaration.unmet:  # through its builder
+        raise OffloadError(f"{place}{features.why_absent(name, declaration.unmet)}.\nDeclare it in the config.")
+    return known.declare(env, variables_of(env), around, [declaration])[name]

@@ -9,7 +9,7 @@ import hashlib
 import os
 import shutil
 import tarfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,9 @@ _DEFAULT_TIME = "315532800"  # 1980: tar warns of anything near the epoch
 _SUMS = "SHA256SUMS"
 
 
-def declare(env: Any, build: Build, scope: Scope, context: Context, declared: Mapping[str, Planned]) -> None:
+def declare(
+    env: Any, build: Build, scope: Scope, context: Context, declared: Mapping[str, Planned], absent: Collection[str]
+) -> None:
     """Planned only when asked for, so other builds pay nothing."""
     if not (package := scope.config.package):
         return
@@ -45,7 +47,7 @@ def declare(env: Any, build: Build, scope: Scope, context: Context, declared: Ma
         time = os.environ.get("SOURCE_DATE_EPOCH") or context.host.environ.get("SOURCE_DATE_EPOCH") or _DEFAULT_TIME
         if not (time.isascii() and time.isdigit()):
             raise OffloadError(f'SOURCE_DATE_EPOCH: "{time}" is not a time.\nGive the seconds since 1970, or unset it.')
-        planned = Packager(context, package, f"{scope.shown}: package", scope.base, int(time)).plan(declared)
+        planned = Packager(context, package, f"{scope.shown}: package", scope.base, int(time)).plan(declared, absent)
         build.graph.add(env, context.take_steps())
         build.files.dir_node(context.profile_dir).add_ignore([build.files.dir_node(f"{context.profile_dir}/.work")])
         return planned

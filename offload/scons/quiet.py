@@ -28,7 +28,7 @@ from offload.scons.internals import Node
 if TYPE_CHECKING:
     from offload.scons.targets import Target
 
-_OPTIONS = ("offload_archs", "offload_cache_size", "offload_compiler", "offload_profile")
+_OPTIONS = ("offload_archs", "offload_cache_size", "offload_compiler", "offload_features", "offload_profile")
 _NEED_A_PLAN = ("no_exec", "help", "offload_trace")
 _SET_BY_SHELLS = ("_", "OLDPWD", "PWD", "SHLVL")
 

@@ -54,7 +54,7 @@ class Scanner:
 
     def _is_linked(self, node: Node) -> bool:
         step = getattr(node.attributes, "step", None)
-        return isinstance(step, Step) and step.stage != "copy"
+        return isinstance(step, Step) and step.stage not in ("copy", "configure")
 
     def needs(self, step: Step, recorded: list[str]) -> list[Node]:
         """`recorded` has what the Step read last time."""

@@ -2,14 +2,16 @@
 
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import SCons.Errors
 import SCons.Node
+import SCons.Script
 
 from offload.clang import editors
+from offload.config.features import why_absent
 from offload.config.merge import Declaration, Scope
 from offload.config.settings import Item
 from offload.engine.executors import Witnesses
@@ -19,11 +21,11 @@ from offload.plan.context import Context, Foreign, Host
 from offload.plan.graph import Product
 from offload.plan.targets import Planned
 from offload.project import plan
-from offload.scons import aliases, publishing
+from offload.scons import aliases, publishing, testing
 from offload.scons.build import Build
 from offload.scons.environment import Variables, for_shell
 from offload.scons.files import ProjectFiles
-from offload.scons.internals import Node
+from offload.scons.internals import Node, before_building
 from offload.toolchain.find import Finder
 
 
@@ -76,6 +78,7 @@ class Registry:
     # Planned, and not yet nodes. One list, as packages add to any target.
     steps: list[Step] = field(default_factory=list)
     witnesses: dict[str, Witnesses] = field(default_factory=dict)
+    absent: dict[str, str] = field(default_factory=dict)  # why, for each target that its `needs` leave out
     finders: dict[str, Finder] = field(default_factory=dict)
 
     def declare(
@@ -108,14 +111,27 @@ class Registry:
         for name, target in targets.items():
             self.declared[name] = self.declared[target._key] = same_profile[name] = planned[name]
             for vendor in target.vendors:
-                nodes = [*target.nodes(vendor), build.graph.node(target._product(vendor).manifest)]
+                product = target._product(vendor)
+                nodes = [build.graph.node(path) for path in (*product.files, product.manifest) if path]
                 aliases.when_named(name, functools.partial(env.Alias, name, nodes))
-                by_folder.setdefault(context.product_dir(vendor), []).extend(nodes)
+                if nodes:
+                    by_folder.setdefault(context.product_dir(vendor), []).extend(nodes)
         for folder, products in by_folder.items():
             self._arrange(folder, build.graph.longest_first(products))
+        absent = {each.name: why_absent(each.name, each.unmet) for each in declarations if each.unmet}
+        self.absent.update(absent)
+        if absent:
+            before_building(functools.partial(self._refuse_absent, absent))
         if is_config:
-            publishing.declare(env, build, scope, context, {**self.declared, **same_profile})
+            present = {name: each for name, each in {**self.declared, **same_profile}.items() if name not in absent}
+            publishing.declare(env, build, scope, context, present, absent)
+            testing.declare(env, build, scope, lambda: {**self.declared, **present}, absent)
         return targets
+
+    def _refuse_absent(self, absent: Mapping[str, str]) -> None:
+        for name in SCons.Script.COMMAND_LINE_TARGETS:
+            if name in absent and name not in self.declared and not aliases.is_projects_own(name, self.files):
+                raise OffloadError(f"{absent[name]}.\nAdd that option.")
 
     def _host(self, variables: Variables) -> Host:
         def real(folders: Iterable[str]) -> tuple[str, ...]:

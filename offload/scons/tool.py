@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import SCons.Errors
+import SCons.Node.FS
 import SCons.Script
 
 from offload.model import KINDS, suggestion
@@ -41,6 +42,10 @@ class Targets(UserDict[str, "Target"], dict[str, "Target"]):  # type: ignore[mis
         return self._declare()
 
     def __missing__(self, name: str) -> "Target":
+        from offload.scons.targets import registry
+
+        if reason := registry(SCons.Node.FS.get_default_fs().Top).absent.get(name):
+            raise SCons.Errors.StopError(f'{reason}.\nAsk first: if "{name}" in targets.')
         raise SCons.Errors.StopError(f'The config has no target "{name}".\n{suggestion(str(name), self)}')
 
 
@@ -62,6 +67,8 @@ def _add_options() -> None:
     add = SCons.Script.AddOption
     add("--offload-archs", metavar="LIST", help="Build for these GPU architectures instead of the config's.")
     add("--offload-compiler", metavar="NAME", help="Compile GPU sources for NVIDIA with clang or with nvcc.")
+    add("--offload-features", metavar="LIST", action="append", help="Switch the config's features on, or -NAME off.")
+    add("--offload-junit", metavar="FILE", help="Where `scons test` writes its results as JUnit XML.")
     add("--offload-profile", metavar="NAME", help="Build with this profile: release, debug, or one of the config's.")
     add("--offload-prefix", metavar="DIR", help="Where `scons install` lays out the package.")
     add("--offload-cache-size", metavar="SIZE", help="After adding to the CacheDir, prune it to a size such as 10G.")

@@ -13,8 +13,10 @@ from offload.plan.front_end import define_flag
 from offload.scons.environment import for_shell
 from offload.scons.internals import Node, user_errors
 from offload.scons.targets import Target
+from offload.toolchain.checks import not_implied
 
 _STATE = "_OFFLOAD_USES"
+_LAST_FLAGS = "_OFFLOAD_LINK_FLAGS"
 _EMITTERS = ("PROGEMITTER", "SHLIBEMITTER", "LDMODULEEMITTER")
 _device_links: dict[frozenset[graph.Product], consumers.Consumed] = {}
 
@@ -27,7 +29,6 @@ class _Uses:
     targets: tuple[Target, ...] = ()
     appended: dict[str, list[Any]] = field(default_factory=dict)
     run_dirs: tuple[str, ...] = ()
-    link_flags: tuple[str, ...] = ()
 
     @property
     def products(self) -> list[graph.Product]:
@@ -47,12 +48,17 @@ def use(env: Any, targets: Sequence[Target], vendor: str | None) -> None:
     line = linking.link_line(context, maker, None, products, graph.to_device_link(products, calls_into_them=False))
     exports = graph.exports_of(products)
     flags = [*maker.header_flags, *(define_flag(name, value) for name, value in exports.defines.items())]
+    flags += [word for folder in not_implied(context.folders(exports.system_includes)) for word in ("-isystem", folder)]
+    packages = [context.toolchain.package(item.value, context.host.environ) for item in exports.packages]
+    flags += [flag for package in packages for flag in package.compile_flags]
     appended = {
         "CPPPATH": [files.dir_node(files.normal(item.path)) for item in exports.includes],
         "CPPFLAGS": [for_shell(flag) for flag in flags],
         "LIBS": [
             first._build.graph.node(each.text) if each.is_file else for_shell(each.text) for each in line.libraries
         ],
+        # These may name libraries, so they follow the objects.
+        _LAST_FLAGS: list(map(for_shell, (*line.flags, *(flag for each in packages for flag in each.link_flags)))),
         "LIBPATH": [files.dir_node(folder) for folder in line.search_dirs],
     }
     # The new libraries may have to come before the old, so what earlier calls added is taken out again.
@@ -61,13 +67,14 @@ def use(env: Any, targets: Sequence[Target], vendor: str | None) -> None:
         current = env.get(name) or []
         kind = SCons.Util.CLVar if name == "CPPFLAGS" else SCons.Util.flatten
         env[name] = kind([*(each for each in kind(current) if id(each) not in old), *values])
-    env[_STATE] = _Uses(vendor, uses.targets, appended, line.run_dirs, line.flags)
+    env[_STATE] = _Uses(vendor, uses.targets, appended, line.run_dirs)
     if not before:
         # SCons would link a C program with the C driver, and our host code is C++.
         if env.get("LINK") == "$SMARTLINK":
             env["LINK"] = "$CXX"
         env["_offload_run_paths"] = _run_paths
         env.Append(LINKFLAGS=["${_offload_run_paths(__env__, TARGET)}"])
+        env["_LIBFLAGS"] += f" ${_LAST_FLAGS}"
         for name in _EMITTERS:
             env[name] = [*SCons.Util.flatten(env.get(name) or []), _add_device_link]
 
@@ -78,7 +85,8 @@ def _vendor_of(targets: Sequence[Target], asked: str, before: str) -> str:
         raise OffloadError(f"OffloadUse: this environment uses {before} already.\nClone one for each vendor.")
     if chosen := next((each for each in (asked, before) if each != "portable"), None):
         return chosen
-    first = next((target for target in targets if target.vendors != ("portable",)), targets[0])
+    if not (first := next((target for target in targets if "portable" not in target.vendors), None)):
+        return "portable"
     if len(first.vendors) > 1:
         choices = " or ".join(f'vendor="{vendor}"' for vendor in first.vendors)
         several = "both" if len(first.vendors) == 2 else "several"
@@ -91,7 +99,7 @@ def _run_paths(env: Any, target: Any) -> list[str]:
         return []
     folder = os.path.dirname(target.get_internal_path()) or "."
     paths = unique(linking.run_path(each, folder) for each in env[_STATE].run_dirs)
-    return [*(word for path in paths for word in ("-Xlinker", for_shell(f"-rpath={path}"))), *env[_STATE].link_flags]
+    return [word for path in paths for word in ("-Xlinker", for_shell(f"-rpath={path}"))]
 
 
 def _add_device_link(target: list[Node], source: list[Node], env: Any) -> tuple[list[Node], list[Node]]:

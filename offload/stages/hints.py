@@ -30,7 +30,7 @@ class Hints:
         """`is_portable` says that the source is of a `kernels` target, and so has no runtime."""
         return ()
 
-    def for_link(self, printed: str) -> Iterable[str]:
+    def for_link(self, printed: str, argv: Argv = ()) -> Iterable[str]:
         return ()
 
 

@@ -18,7 +18,8 @@ class Link(NamedTuple):
             try:
                 run.command(Command((*self.argv, "-o", output), output), ["-Xlinker", f"--dependency-file={depfile}"])
             except ToolFailed:
-                run.messages += hints_of(run.step.subject.vendor).for_link(without_colour("".join(run.messages)))
+                printed = without_colour("".join(run.messages))
+                run.messages += hints_of(run.step.subject.vendor).for_link(printed, self.argv)
                 raise
             try:
                 listed = read_depfile(depfile)

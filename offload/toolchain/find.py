@@ -12,7 +12,7 @@ from offload import looks
 from offload.config.settings import Item
 from offload.gpus.rules import all_rules
 from offload.model import Argv, OffloadError
-from offload.toolchain import checks
+from offload.toolchain import checks, pkg_config
 from offload.toolchain.kits import LLVM_MAJOR, Clang, HostCompiler, Tool
 from offload.toolchain.probes import Refused, installed
 
@@ -59,6 +59,7 @@ class Toolchain(Protocol):
     def find(self, lookup: Lookup[K]) -> K: ...
     def host_compiler(self, argv: Argv, flags: Argv, environ: Mapping[str, str]) -> HostCompiler: ...
     def host_tool(self, name: str, environ: Mapping[str, str]) -> Tool: ...
+    def package(self, requirement: str, environ: Mapping[str, str]) -> pkg_config.Package: ...
 
 
 class Finder:
@@ -68,6 +69,7 @@ class Finder:
         self.configured, self._top = configured, top
         self._host: dict[tuple[Argv, Argv, tuple[str | None, ...]], HostCompiler] = {}
         self._found: dict[str, Any] = {}
+        self._packages: dict[tuple[object, ...], pkg_config.Package] = {}
         self.tried: dict[str, list[Candidate]] = {}
 
     def find(self, lookup: Lookup[K]) -> K:
@@ -142,6 +144,11 @@ class Finder:
 
     def host_tool(self, name: str, environ: Mapping[str, str]) -> Tool:
         return checks.program(self._program(name, environ))
+
+    def package(self, requirement: str, environ: Mapping[str, str]) -> pkg_config.Package:
+        if (key := (requirement, *environ.items())) not in self._packages:
+            self._packages[key] = pkg_config.find(requirement, environ, self._top)
+        return self._packages[key]
 
     def _program(self, name: str, environ: Mapping[str, str]) -> str:
         if path := _which(os.path.join(self._top, name) if "/" in name else name, environ):

@@ -70,9 +70,9 @@ def parse(text):
     return load.validate(schema.Config, tomllib.loads(textwrap.dedent(text)), "offload.toml: ")
 
 
-def steps_of(text, profile="release", archs=None, toolchain=None, host=None, known=()):
+def steps_of(text, profile="release", archs=None, toolchain=None, host=None, known=(), switches=None):
     overrides = [Layer(schema.Defaults(archs=archs), "--offload-", ".")] if archs else []
-    scope = Scope(parse(text), "offload.toml", ".", profile, overrides)
+    scope = Scope(parse(text), "offload.toml", ".", profile, overrides, switches)
     context = Context(toolchain or Toolchain(), host or Host(), Files(known), f"build/{profile}")
     plan(context, scope.declarations(), {})
     return {f"{step.outputs[0].split('/')[2]} [{step.stage}] {step.label}": step for step in context.steps}

@@ -49,7 +49,7 @@ def compile_command(compiler, source, arch):
     if compiler == "nvcc":
         return NVCC, *_DEFAULTS, f"-arch={arch}", "--extended-lambda", "-Xcompiler=-fPIC"
     assert compiler == "clang"
-    language = _hip_flags(source, arch) if vendor_of(arch) == "hip" else _cuda_flags()
+    language = hip_flags(source, arch) if vendor_of(arch) == "hip" else _cuda_flags()
     return *clang_for_host(), *_DEFAULTS, "--no-offload-new-driver", f"--offload-arch={arch}", *language
 
 
@@ -69,7 +69,7 @@ def _cuda_flags():
     )
 
 
-def _hip_flags(source, arch):
+def hip_flags(source, arch):
     hip = toolchain().hip
     lanes = 64 if arch.startswith("gfx9") else 32
     return (

@@ -94,7 +94,7 @@ class AmdHints(Hints):
             else:
                 yield _NOT_INSTALLED.format(theirs, amds, name=amds.lower())
 
-    def for_link(self, printed: str) -> Iterable[str]:
+    def for_link(self, printed: str, argv: Argv = ()) -> Iterable[str]:
         return [_NOT_INSTALLED.format("cuBLAS", "hipBLAS", name="hipblas")] if _NO_CUBLAS.search(printed) else []
 
 

@@ -25,6 +25,7 @@ class CudaKit(NamedTuple):
     processors: tuple[str, ...]
     ptx_versions: tuple[int, ...] = ()  # such as 91 for 9.1, oldest first. CUDA 12's ptxas lists none.
     build: int = 0  # the third number of its version
+    shared_runtime: str = "cudart"  # as -l takes it
 
 
 def _ask_ptxas(probe: Probe, path: str) -> dict[str, Any]:
@@ -48,16 +49,19 @@ def check_toolkit(root: str) -> CudaKit:
     include = holding(root, ("targets/x86_64-linux/include", "include"), "cuda_runtime.h")
     holding(include, [""], "crt/host_runtime.h")
     libdevice = holding(root, ("nvvm/libdevice", "lib/nvidia-cuda-toolkit/libdevice"), "libdevice.10.bc")
-    lib_dir = holding(root, LIB_DIRS, "libcudart.so")
     answer = remembered(_ask_ptxas, ptxas)
     major, minor, build = answer["version"]
+    try:
+        lib_dir, runtime = holding(root, LIB_DIRS, "libcudart.so"), "cudart"
+    except Refused:  # PyPI's wheels have no links
+        lib_dir, runtime = holding(root, LIB_DIRS, f"libcudart.so.{major}"), f":libcudart.so.{major}"
     if (major, minor) < _OLDEST_CUDA:
         raise Refused(f"it is CUDA {major}.{minor}, and the oldest supported is {_OLDEST_CUDA[0]}.{_OLDEST_CUDA[1]}")
     # CUDA 13 moved Thrust, CUB and libcu++ into a folder that only nvcc knows.
     includes = not_implied([include, *filter(looks.isdir, [os.path.join(include, "cccl")])])
     tools = program(ptxas), program(fatbinary), data(os.path.join(libdevice, "libdevice.10.bc"))
     processors, ptx_versions = tuple(answer["processors"]), tuple(answer["ptx_versions"])
-    return CudaKit(root, (major, minor), includes, lib_dir, *tools, processors, ptx_versions, build)
+    return CudaKit(root, (major, minor), includes, lib_dir, *tools, processors, ptx_versions, build, runtime)
 
 
 def _candidates(finder: Finder) -> list[Candidate]:

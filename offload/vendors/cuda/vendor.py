@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 
+from offload import looks
 from offload.config.settings import Settings
 from offload.gpus.rules import Arch
 from offload.model import Argv, Step, suggestion
-from offload.plan.vendor import Vendor
-from offload.vendors.cuda import targets
+from offload.plan.vendor import FoundLibrary, Vendor
+from offload.vendors.cuda import libraries, targets
 from offload.vendors.cuda.arch_list import with_arch_list
 from offload.vendors.cuda.rules import RULES
 from offload.vendors.cuda.targets import sm_of
@@ -70,7 +71,20 @@ class Nvidia(Vendor):
         return self.lib_dirs
 
     def runtime_libraries(self, runtime: str) -> tuple[str, ...]:
-        return {"static": ("cudart_static", "rt", "pthread", "dl"), "shared": ("cudart",), "none": ()}[runtime]
+        static = "cudart_static", "rt", "pthread", "dl"
+        return {"static": static, "shared": (self.kit.shared_runtime,), "none": ()}[runtime]
+
+    def is_own_library(self, name: str) -> bool:
+        return libraries.is_nvidias(name)
+
+    def find_library(self, name: str, folders: Sequence[str]) -> FoundLibrary | None:
+        if libraries.is_found_by_name(name, (*folders, *self.lib_dirs, *self.stub_dirs)):
+            return None
+        wheels = (os.path.join(folder, "lib") for folder in libraries.wheel_folders(self.version[0]))
+        if not (file := libraries.versioned_file(name, (*folders, *self.lib_dirs, *wheels))):
+            return None
+        headers = os.path.join(os.path.dirname(os.path.dirname(file)), "include")
+        return FoundLibrary(file, headers if looks.isdir(headers) and headers != "/usr/include" else "")
 
 
 VENDOR = Nvidia

@@ -1,0 +1,1 @@
+"""`offload import`: writes a config from another build."""
