@@ -1,7 +1,9 @@
 """The helper CLI."""
 
 import json
+import keyword
 import os
+import re
 import sys
 import textwrap
 import time
@@ -13,7 +15,7 @@ import click
 from offload.engine import pruning
 from offload.gpus.registry import VENDOR_NAMES
 from offload.gpus.rules import Arch
-from offload.model import OffloadError, faults_of
+from offload.model import RUNTIME_DIR, OffloadError, faults_of
 from offload.release.command import compare, inspect
 from offload.toolchain.probes import installed
 from offload.vendors.cuda.install import VERSIONS, default_cuda, install_cuda, make_default_cuda
@@ -71,12 +73,21 @@ def _has(finder: "Finder", *lookups: "Lookup[Any]") -> bool:
 
 @main.command()
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
-def init(folder: Path) -> None:
+@click.option(
+    "--python", "is_package", is_flag=True, help="Starts a Python package that pip builds, named after FOLDER."
+)
+def init(folder: Path, is_package: bool) -> None:
     """Starts a project in FOLDER: an SConstruct, a config and one kernel."""
     from offload.toolchain.find import CLANG, LLD
 
-    template = Path(__file__).parent / "runtime" / "starter"
-    files = {folder / entry.name: entry.read_text() for entry in template.iterdir() if entry.is_file()}
+    template = Path(RUNTIME_DIR, "python_starter" if is_package else "starter")
+    name = re.sub(r"[^a-z0-9]+", "_", folder.resolve().name.lower()).strip("_")
+    name = name if name.isidentifier() and name not in (*keyword.kwlist, *sys.stdlib_module_names) else "gpu_package"
+    files = {
+        folder / str(entry.relative_to(template)).replace("NAME", name): entry.read_text().replace("NAME", name)
+        for entry in template.rglob("*")
+        if entry.is_file() and entry.parent.name != "__pycache__"
+    }
     files[folder / "offload.schema.json"] = _config_schema() + "\n"
     if taken := sorted(str(path) for path in files if os.path.lexists(path)):
         raise OffloadError(f"{', '.join(taken)}: already here, so nothing was written.\nStart in an empty folder.")
@@ -85,14 +96,15 @@ def init(folder: Path) -> None:
     usable = [vendor for vendor in vendors if _has(finder, *vendor.lookups)]
     archs = [arch for vendor in usable or vendors[:1] for arch in vendor.starter_archs]
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text.replace('["sm_80"]', json.dumps(archs)))
     except OSError as error:
         raise OffloadError(f"{error.filename}: {error.strerror}.\nChoose a folder that you can write to.") from None
     ready = usable and _has(finder, CLANG, LLD)
     click.echo(f"Wrote {', '.join(sorted(map(str, files)))}.")
-    click.echo("Next: " + ("scons" if ready else "offload toolchain install && scons"))
+    command = "pip install --no-build-isolation ." if is_package else "scons"
+    click.echo("Next: " + (command if ready else f"offload toolchain install && {command}"))
 
 
 @main.command("import")

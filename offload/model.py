@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 Argv = tuple[str, ...]
 RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime")
 FIRST_KINDS = ("program", "static", "shared", "fatbin", "kernels")
-KINDS = (*FIRST_KINDS, "headers")  # a builder may have a later one's name, and then stands in its place
+KINDS = (*FIRST_KINDS, "headers", "python")  # a builder may have a later one's name, and then stands in its place
 DEFAULT_BUILD_DIR = "build"
 PREAMBLES_DIR = ".work/.preambles"
 _SIDE_FILES = (".dwo", ".gcno", ".su", ".ci", ".opt.yaml")
@@ -141,7 +141,7 @@ class Step(NamedTuple):
     notices: tuple[str, ...] = ()  # printed when the step runs
     cacheable: bool = True
     macro: Macro | None = None
-    is_bound_to_folder: bool = False  # its output holds the project's absolute path
+    is_bound_to_folder: bool = False  # its output holds the absolute paths of the project and of `roots`
     repeats_diagnostics: bool = False  # other passes over its source print the same ones
     covered: tuple[str, ...] = ()  # read too, but an input holds a digest of all in them that matters
     unnamed: tuple[str, ...] = ()  # those of `inputs` whose paths are no part of the result

@@ -20,6 +20,8 @@ from offload.plan.graph import Product
 from offload.plan.products import new_product, plan_fatbin, plan_sources
 from offload.plan.sources import DEVICE_LANGUAGES, Variant, variants
 from offload.plan.targets import Planned, no_such_target
+from offload.python import torch
+from offload.python.modules import add_nanobind, with_python
 
 MAX_NODES = 250_000
 
@@ -29,9 +31,10 @@ def plan(
 ) -> dict[str, Planned]:
     """Adds the targets' Steps to `context`. `declared` has the earlier targets that `deps` may name."""
     resolved: dict[str, list[Variant]] = {}
+    declarations = torch.with_chosen_archs(declarations)
     absent = {each.name: each.unmet for each in declarations if each.unmet}
     for declaration in (each for each in declarations if not each.unmet):
-        resolved[declaration.name] = variants(context, declaration)
+        resolved[declaration.name] = torch.usable(variants(context, declaration))
         nodes_so_far += sum(map(_node_count, resolved[declaration.name]))
         if nodes_so_far > MAX_NODES:
             raise OffloadError(
@@ -66,6 +69,8 @@ def plan(
 
 def _settled(context: Context, variant: Variant, deps: Sequence[Product]) -> Variant:
     """With the settings that depend on what is installed, and on its `deps`."""
+    if variant.kind == "python" or variant.settings.bindings:
+        variant = with_python(context, variant)
     variant = with_configured_headers(context, variant, deps)
     if variant.kind == "headers":  # its users look for these, with their own vendor's tools
         own = variant.settings
@@ -87,6 +92,8 @@ def _product(context: Context, variant: Variant, deps: Sequence[Product]) -> Pro
         plan_managed(product)
     else:
         plan_sources(product, product.front_end(variant.settings.rdc))
+    if variant.settings.module and variant.settings.bindings == "nanobind":
+        add_nanobind(product)
     Finisher(product, context.product_dir(variant.vendor)).finish()
     return product
 

@@ -13,7 +13,8 @@ from offload.binary.window import MAX_UNITS, Malformed, Window, check_limit
 from offload.gpus.rules import Arch
 from offload.model import OffloadError
 
-_KINDS = "Give a program, library, archive, object, fatbin, cubin, PTX file, AMD bundle or code object."
+_ZIP_MAGIC = b"PK\x03\x04"
+_KINDS = "Give a program, library, archive, object, fatbin, cubin, PTX file, AMD bundle, code object or wheel."
 
 
 def describe_image(data: bytes, place: str = "image") -> Image:
@@ -51,10 +52,24 @@ class Binary:
     def __init__(self, window: Window, place: str) -> None:
         self._window, self._place = window, place
 
+    @property
+    def is_wheel(self) -> bool:
+        return self._window.peek(0, 4) == _ZIP_MAGIC
+
+    def _members(self) -> Iterator[tuple[str, "Binary"]]:
+        from offload.binary import wheels
+
+        with _refusals(self._place):
+            for name, data in wheels.members(self._place, self._window.size):
+                if data.peek(0, 6) == elf.MAGIC + b"\2\1" or data.peek(0, 4) != elf.MAGIC:  # not for other machines
+                    yield name, Binary(data, f"{self._place}({name if name.isprintable() else ascii(name)})")
+
     def contents(self, details: bool) -> Contents:
         return Contents(runtimes=self.runtimes(), units=tuple(self.units(details)))
 
     def runtimes(self) -> tuple[Runtime, ...]:
+        if self.is_wheel:
+            return tuple(sorted({each for _, member in self._members() for each in member.runtimes()}, key=repr))
         with _refusals(self._place):
             return host.runtimes(elf.Elf(self._window)) if self._window.peek(0, 4) == elf.MAGIC else ()
 
@@ -66,6 +81,10 @@ class Binary:
                 yield unit
 
     def _units(self, unpacker: Unpacker, details: bool) -> Iterator[StoredUnit]:
+        if self.is_wheel:
+            for name, member in self._members():
+                yield from (replace(unit, source=name) for unit in member.units(details))
+            return
         magic = self._window.peek(0, len(archive.MAGIC))
         if magic == archive.THIN_MAGIC:
             raise Malformed("a thin archive holds only the names of its members", "Give the members themselves.")

@@ -117,9 +117,16 @@ class Requires(Table):
 
 
 class Package(Table):
-    name: v.Name = Field(description="Starts the archives' names, and is what `find_package` asks for.")
-    version: v.Version = Field(description='Such as `"1.2.3"`.')
-    targets: Annotated[list[v.Text], Field(min_length=1)] = Field(description="What to ship, with what it needs.")
+    """A wheel has its name and version in pyproject.toml, and needs none of the first three."""
+
+    name: v.Name = Field(default="", description="Starts the archives' names, and is what `find_package` asks for.")
+    version: v.Version = Field(default="", description='Such as `"1.2.3"`.')
+    targets: Annotated[list[v.Text], Field(min_length=1)] = Field(
+        default=[], description="What to ship, with what it needs."
+    )
+    host_libs: list[v.FileName] = Field(
+        default=[], description='Libraries that your users have, and that stay out, such as `"libtorch*"`.'
+    )
     files: dict[v.InnerFolder, list[v.PathValue]] = Field(
         default={}, description="More files: a folder in the package, and the paths and globs that go there."
     )

@@ -204,6 +204,24 @@ class Settings:
     deps: tuple[Item, ...] = _key(
         TARGET, list[v.Text], "The targets that this one links, by name.", (), keeps_places=True
     )
+    module: str | None = _key(
+        TARGET,
+        v.ModuleName,
+        'For the kind `python`: what to import, such as `"mypkg._ops"`. Default: the target\'s name.',
+    )
+    bindings: str | None = _key(
+        TARGET,
+        Literal["pybind11", "nanobind", "torch"],
+        'Adds the headers, macros and libraries of `"pybind11"`, `"nanobind"` or `"torch"`.',
+    )
+    stable_abi: str | None = _key(
+        TARGET,
+        v.PythonVersion,
+        'For the kind `python`: one build serves this Python, such as `"3.11"`, and later ones.',
+    )
+    # The rest are no keys.
+    roots: tuple[tuple[str, str], ...] = ()  # see `Step`: pip puts Python's packages in a new folder for each build
+    host_dirs: tuple[str, ...] = ()  # those of `lib_paths` that no package takes a library from
     passed_link_flags: tuple[str, ...] = ()  # of `packages`. They go wherever `libs` do.
     library_files: Mapping[str, str] = field(default_factory=dict)  # for those `libs` that -l would not find
     c_std: str | None = None  # `std`, where it names one of C

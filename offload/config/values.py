@@ -158,6 +158,13 @@ Compress = Annotated[bool | str, *_choice(False, "speed", "size")]
 Version = Annotated[
     str, AfterValidator(_matching(r"(?a)\w[\w.+-]{0,63}", "a version", 'Write it like "1.2.3" or "2.0-rc1".'))
 ]
+ModuleName = Annotated[
+    str,
+    AfterValidator(_matching(r"(?a)[^\W\d]\w*(\.[^\W\d]\w*)*", "a module's name", 'Write it like "mypkg._ops".')),
+]
+PythonVersion = Annotated[
+    str, AfterValidator(_matching(r"3\.[1-9]?[0-9]", "a Python version", 'Write it like "3.11".'))
+]
 FeatureName = Annotated[
     str, AfterValidator(_matching(r"\w[\w.+-]{0,99}", "a feature's name", "Use letters, digits, _, -, + and dots."))
 ]

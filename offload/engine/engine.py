@@ -106,7 +106,7 @@ class Engine:
     def digest(self, step: Step) -> str:
         """Of the Step alone. It holds no path of an installed tool, so checkouts and machines share it."""
         text = portable(repr(step.job), step.roots)
-        place = os.getcwd() if step.is_bound_to_folder else ""
+        place = (os.getcwd(), step.roots) if step.is_bound_to_folder else ""
         extras = f"{step.subject.vendor}{step.notices}{bool(step.precompiled)}{bool(step.macro)}{place}"
         inputs = [path for path in step.inputs if path not in step.unnamed] if step.unnamed else step.inputs
         return hash_text(f"{self._plugin}{text}{step.tools}{inputs}{step.outputs}{extras}")

@@ -52,6 +52,7 @@ class Drivers(ABC):
     title: ClassVar[str]  # stands before a version
     requires_key: ClassVar[str]  # names the oldest, in [package.requires]
     runtime_library: ClassVar[str]  # as in libNAME.so.MAJOR
+    known_gpus: ClassVar[tuple[str, ...]] = ()  # that may run code which was built for another
     skips_empty_units: ClassVar[bool] = False  # whether the runtime never asks for the code of one
 
     def show(self, version: Version) -> str:

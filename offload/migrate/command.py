@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from offload.config import load
+from offload.config import load, toml_text
 from offload.engine.running import replacing
-from offload.migrate import cmake, database, toml_text
+from offload.migrate import cmake, database
 from offload.migrate.drafts import Draft, drafts_of
 from offload.migrate.model import Project
 from offload.migrate.tables import tables_of

@@ -3,8 +3,10 @@
 import gzip
 import io
 import os
+import re
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -26,6 +28,7 @@ class Pack(NamedTuple):
     executables: tuple[str, ...]
     libraries: tuple[Exported, ...]
     private_dirs: tuple[str, ...]  # what the members need from these goes into the package too
+    host_libs: tuple[str, ...]  # but for these
 
     def carry_out(self, run: Run) -> None:
         layout = _Layout(self, run)
@@ -38,7 +41,13 @@ class Pack(NamedTuple):
             _write(archive, self, layout.files, layout.executables)
 
 
-def _dynamic_names(path: str, wanted: int = host.NEEDED) -> list[str]:
+def is_among(file: str, patterns: Iterable[str]) -> bool:
+    """libz.so stands for libz.so.1 too, and the reverse."""
+    plain = re.sub(r"(?<=\.so)[.\d]+$", "", file)
+    return any(fnmatchcase(file, each) or fnmatchcase(plain, re.sub(r"(?<=\.so)\..*", "", each)) for each in patterns)
+
+
+def dynamic_names(path: str, wanted: int = host.NEEDED) -> list[str]:
     with open(path, "rb") as file:
         window = Window(file, 0, os.fstat(file.fileno()).st_size)
         return list(host.dynamic_names(elf.Elf(window), wanted)) if window.peek(0, 4) == elf.MAGIC else []
@@ -67,7 +76,8 @@ class _Layout:
     def _find(self, *names: str) -> str | None:
         self._run.missed += [("", name) for name in names]
         paths = (os.path.join(folder, name) for folder in self._job.private_dirs for name in names)
-        return next(filter(os.path.isfile, paths), None)
+        path = next(filter(os.path.isfile, paths), None)
+        return None if path and is_among(os.path.basename(path), self._job.host_libs) else path
 
     def _bring(self, path: str, name: str) -> str:
         destination = f"lib/{self._job.name}/{name}"
@@ -78,7 +88,7 @@ class _Layout:
         return destination
 
     def _bring_needs_of(self, path: str) -> None:
-        for name in _dynamic_names(path):
+        for name in dynamic_names(path):
             is_shipped = f"lib/{name}" in self.files or f"lib/{name}" in self._job.links
             if not is_shipped and "/" not in name and (found := self._find(name)):
                 self._bring(found, name)
@@ -89,7 +99,7 @@ class _Layout:
         path = self._find(*library_files(link))
         if not path:
             return link
-        soname = next(iter(_dynamic_names(path, host.SONAME)), path)
+        soname = next(iter(dynamic_names(path, host.SONAME)), path)
         return self._bring(path, os.path.basename(soname))
 
 

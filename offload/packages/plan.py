@@ -9,16 +9,15 @@ from typing import NamedTuple
 from offload.config import schema
 from offload.config.settings import Item
 from offload.gpus import archs as grammar
-from offload.gpus.drivers import drivers_of
-from offload.gpus.registry import PLATFORM_NAMES, VENDOR_NAMES, PlatformName
+from offload.gpus.registry import PLATFORM_NAMES, PlatformName
 from offload.gpus.rules import Arch
 from offload.model import OffloadError, Search, Step, Subject, library_files, unique
 from offload.packages.build_files import Exported
 from offload.packages.pack import Pack
-from offload.packages.requires import CheckRequires
+from offload.packages.relinking import Relinker
+from offload.packages.requires import Shipped, requires_step
 from offload.plan import linking
 from offload.plan.context import Context
-from offload.plan.finishing import Finisher
 from offload.plan.front_end import define_flag
 from offload.plan.graph import Product
 from offload.plan.products import device_link
@@ -39,6 +38,8 @@ class Packager:
 
     def plan(self, declared: Mapping[str, Planned], absent: Collection[str]) -> Release:
         """`absent` has the targets that a feature leaves out."""
+        if key := next((each for each in ("name", "version", "targets") if not getattr(self.package, each)), None):
+            raise OffloadError(f"{self.place}.{key}: this key is required.\nAdd it.")
         for index, name in enumerate(self.package.targets):
             if name not in declared and name not in absent:
                 raise OffloadError(f"{self.place}.targets[{index}]: {no_such_target(name, declared)}")
@@ -55,7 +56,8 @@ class Packager:
                 archs = grammar.combine(arch for root in roots for arch in root.variant.archs)
                 is_split = self.package.split == "arch" and vendor != "portable"
                 shipped += [_Archive(self, roots, arch) for arch in archs] if is_split else [whole[vendor]]
-        checks = [self._requires(self.package.requires, shipped)] if self.package.requires else []
+        promised = {os.path.basename(each.file): Shipped(each.roots, each.manifests, each.units) for each in shipped}
+        checks = requires_step(self.context, self.package, self.place, self.package.name, promised)
         return Release([each.file for each in shipped], checks, {vendor: each.file for vendor, each in whole.items()})
 
     def _device_linked(self, product: Product) -> Product:
@@ -65,26 +67,6 @@ class Packager:
         closed = dataclasses.replace(product, units=list(product.units), files=[], is_closed=True)
         device_link(closed)
         return closed
-
-    def _requires(self, requires: schema.Requires, archives: Sequence["_Archive"]) -> str:
-        place = f"{self.place}.requires"
-        gpus = [word for entry in requires.gpus or () for word in entry.split()]
-        gpus = gpus or [
-            gpu
-            for archive in archives
-            for root in archive.roots
-            for product in (root, *(each for each in root.libraries if root.variant.vendor == "portable"))
-            for arch in product.variant.archs
-            for gpu in arch.rules.gpus_of(arch)
-        ]
-        promised = {each: getattr(requires, drivers_of(each).requires_key, None) for each in VENDOR_NAMES}
-        drivers = {vendor: str(version) for vendor, version in promised.items() if version}
-        owners = {unit.name_in_manifest: unit.subject.target for archive in archives for unit in archive.units}
-        manifests = {os.path.basename(archive.file): tuple(archive.manifests) for archive in archives}
-        job = CheckRequires(place, unique(gpus), drivers, requires.jit, manifests, owners)
-        inputs = unique(path for paths in manifests.values() for path in paths)
-        output = os.path.join(self.context.profile_dir, ".work", f"{self.package.name}.requires")
-        return self.context.add(Step("requires", Subject(self.package.name), job, inputs, (output,)))
 
 
 class _Archive:
@@ -103,7 +85,6 @@ class _Archive:
         suffix = [str(arch._replace(ptx=arch.ptx and not arch.code)).replace(":", "-")] if arch else []
         name = "-".join([*parts, *suffix])
         self._folder = os.path.join(context.profile_dir, ".work", "-".join([package.name, vendor.name, *suffix]))
-        self._relinked: dict[Product, Product] = {}
         self._members: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._executables: list[str] = []
@@ -111,7 +92,8 @@ class _Archive:
         self.manifests: list[str] = []
         self.units: list[Unit] = []  # all that those may list
 
-        products = [self._relink(root) for root in roots]
+        relinker = Relinker(self._folder, self._run_paths, self._narrowed)
+        products = [relinker.relinked(root) for root in roots]
         for product in products:
             self._ship(product, "lib")
         libraries = tuple(self._export(product) for product in products if product.is_library)
@@ -127,6 +109,7 @@ class _Archive:
             executables=tuple(self._executables),
             libraries=libraries,
             private_dirs=unique(self._private_dirs),
+            host_libs=tuple(package.host_libs),
         )
         names = unique(
             file for each in libraries for link in each.links if "/" not in link for file in library_files(link)
@@ -155,27 +138,15 @@ class _Archive:
         serving = [arch for arch in unit.archs if unit.vendor.rules.serves(arch, wanted._replace(ptx=False))]
         return unit.part(same or serving or unit.archs)
 
-    def _relink(self, product: Product) -> Product:
-        if product.variant.kind == "kernels":  # it has no search path, and chooses among its images as it runs
-            return product
-        if product not in self._relinked:
-            variant = product.variant._replace(notes=())
-            if self._arch and (own := tuple(arch for arch in variant.archs if arch.name == self._arch.name)):
-                variant = variant._replace(archs=own)
-            deps = [self._relink(dep) for dep in product.deps]
-            self._relinked[product] = copy = dataclasses.replace(
-                product,
-                variant=variant,
-                deps=deps,
-                units=list(map(self._part, product.units)),
-                holds=[self._relinked[library] for library in product.holds],
-                files=[],
-            )
-            lib = "$ORIGIN/../lib" if variant.kind == "program" else "$ORIGIN"
-            folder = os.path.join(self._folder, "closed") if product.is_closed else self._folder
-            if product.files:
-                Finisher(copy, folder, (lib, f"{lib}/{self._packager.package.name}")).finish()
-        return self._relinked[product]
+    def _narrowed(self, product: Product) -> Product:
+        variant = product.variant
+        if self._arch and (own := tuple(arch for arch in variant.archs if arch.name == self._arch.name)):
+            variant = variant._replace(archs=own)
+        return dataclasses.replace(product, variant=variant, units=list(map(self._part, product.units)))
+
+    def _run_paths(self, product: Product) -> tuple[str, ...]:
+        lib = "$ORIGIN/../lib" if product.variant.kind == "program" else "$ORIGIN"
+        return lib, f"{lib}/{self._packager.package.name}"
 
     def _add(self, destination: str, file: str) -> None:
         if self._members.setdefault(destination, file) != file:

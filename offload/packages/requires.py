@@ -1,15 +1,53 @@
 """`requires`: holds a release to its promise."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from offload.config import schema
 from offload.engine.running import Run, write_file
 from offload.gpus import drivers
+from offload.gpus.registry import VENDOR_NAMES
 from offload.gpus.rules import Arch
-from offload.model import OffloadError, abridged, unique
+from offload.model import OffloadError, Step, Subject, abridged, unique
+from offload.plan.context import Context
+from offload.plan.graph import Product
+from offload.plan.units import Unit
 from offload.release import verdict
 from offload.release.manifest import Manifest, ManifestUnit, read_manifest
+
+
+class Shipped(NamedTuple):
+    """What a user with one vendor's GPU would take."""
+
+    roots: Sequence[Product]
+    manifests: Sequence[str]
+    units: Sequence[Unit]  # all that those may list
+
+
+def requires_step(
+    context: Context, package: schema.Package, place: str, name: str, shipped: Mapping[str, Shipped]
+) -> list[str]:
+    if not (requires := package.requires):
+        return []
+    gpus = [word for entry in requires.gpus or () for word in entry.split()]
+    gpus = gpus or [
+        gpu
+        for archive in shipped.values()
+        for root in archive.roots
+        for product in (root, *(each for each in root.libraries if root.variant.vendor == "portable"))
+        for arch in product.variant.archs
+        for gpu in arch.rules.gpus_of(arch)
+    ]
+    promised = {each: getattr(requires, drivers.drivers_of(each).requires_key, None) for each in VENDOR_NAMES}
+    versions = {vendor: str(version) for vendor, version in promised.items() if version}
+    owners = {unit.name_in_manifest: unit.subject.target for each in shipped.values() for unit in each.units}
+    manifests = {file: tuple(each.manifests) for file, each in shipped.items() if each.manifests}
+    job = CheckRequires(f"{place}.requires", unique(gpus), versions, requires.jit, manifests, owners)
+    inputs = unique(path for paths in manifests.values() for path in paths)
+    output = os.path.join(context.profile_dir, ".work", f"{name}.requires")
+    return [context.add(Step("requires", Subject(name), job, inputs, (output,)))]
 
 
 class _Fault(NamedTuple):

@@ -96,7 +96,7 @@ def with_vendors_libraries(context: Context, variant: Variant, deps: Sequence[Pr
     for item in names:
         found = platform.find_library(item.value, [os.path.join(context.files.top, each) for each in folders])
         if found and found.include_dir:
-            variant = with_settings(variant, partial(_with_last_folder, found.include_dir))
+            variant = with_settings(variant, partial(with_last_folder, found.include_dir))
         if found:
             settings = replace(
                 variant.settings,
@@ -107,6 +107,9 @@ def with_vendors_libraries(context: Context, variant: Variant, deps: Sequence[Pr
     return variant
 
 
-def _with_last_folder(folder: str, settings: Settings) -> Settings:
+def with_last_folder(folder: str, settings: Settings) -> Settings:
     """It may hold another release of the toolkit's own headers too."""
-    return settings if folder in settings.flags else replace(settings, flags=(*settings.flags, "-idirafter", folder))
+    if folder in settings.flags:
+        return settings
+    root = folder, f"/<{os.path.basename(os.path.dirname(folder))}-headers>"
+    return replace(settings, flags=(*settings.flags, "-idirafter", folder), roots=(*settings.roots, root))

@@ -115,7 +115,7 @@ class Finisher:
             argv += ["-shared", "-Xlinker", f"-soname={soname}"]
         argv += [*map(as_argument, objects), *(f"-L{as_argument(each)}" for each in line.search_dirs)]
         argv += [as_argument(each.text) if each.is_file else f"-l{each.text}" for each in line.libraries]
-        for folder in self.run_paths or unique(linking.run_path(each, self.folder) for each in line.run_dirs):
+        for folder in self.run_paths or unique(linking.run_path(each, self.folder, output) for each in line.run_dirs):
             argv += ["-Xlinker", f"-rpath={folder}"]
         job = Link((*argv, *line.flags, *settings.link_flags))
 

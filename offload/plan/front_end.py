@@ -138,7 +138,8 @@ class FrontEnd:
         host = self.context.host
         command, inherited = (host.cc, host.c_flags) if is_c else (host.cxx, host.cxx_flags)
         compiler = self.context.host_compiler(command, (*inherited, *settings.flags, *settings.host_flags))
-        return PlainCompiler(compiler.argv, compiler.identity, self.platform.roots, own_flags=compiler.own_flags)
+        roots = *self.variant.settings.roots, *self.platform.roots
+        return PlainCompiler(compiler.argv, compiler.identity, roots, own_flags=compiler.own_flags)
 
     def add_host_code(self, source: Source, step: Step) -> str:
         """Takes the Step that would make a source's host object, and returns the object's path."""
@@ -172,7 +173,8 @@ class FrontEnd:
     def roots(self) -> tuple[tuple[str, str], ...]:
         clang = self.context.toolchain.clang
         own = (clang.resource_dir, "/<clang-resources>"), (clang.path, "/<clang>"), (RUNTIME_DIR, "/<offload>")
-        return tuple(sorted((*own, *self.platform.roots), key=lambda root: -len(root[0])))
+        roots = *own, *self.platform.roots, *self.variant.settings.roots
+        return tuple(sorted(roots, key=lambda root: -len(root[0])))
 
     def shared_flags(self, source: Source) -> SharedFlags:
         key = id(source.settings), os.path.dirname(source.path)

@@ -80,9 +80,8 @@ def link_line(
         search_dirs.append(f"{context.toolchain.clang.resource_dir}/lib/linux")
     run_dirs = [os.path.dirname(each.files[0]) for each in libraries if each.variant.kind == "shared"]
     run_dirs += [*others, *(toolkit_dirs if loads_from_toolkit else [])]
-    private_dirs = (
-        each for each in (*others, *context.host.lib_paths, *vendor.shipped_dirs) if each not in SYSTEM_LIB_DIRS
-    )
+    hosts = *SYSTEM_LIB_DIRS, *(context.files.normal(folder) for each in settings for folder in each.host_dirs)
+    private_dirs = (each for each in (*others, *context.host.lib_paths, *vendor.shipped_dirs) if each not in hosts)
     beside = [file for each in libraries for file in each.files[1:]]
     line = (*files, *named, *(LinkItem(name, False) for name in system))
     return LinkLine(line, unique(search_dirs), unique(run_dirs), unique(private_dirs), flags, tuple(beside))
@@ -160,8 +159,8 @@ def _library(context: Context, vendor: Platform, item: Item) -> LinkItem:
     return LinkItem(f":{text}" if text.endswith(".a") or _is_shared(text) else vendor.library_for(text), False)
 
 
-def run_path(folder: str, product_dir: str) -> str:
-    """Relative wherever it can be, so the build folder may move."""
+def run_path(folder: str, product_dir: str, file: str = "") -> str:
+    """Relative wherever it can be, so the build folder may move. `file` may be in a folder below `product_dir`."""
     if os.path.isabs(folder) and os.path.isabs(product_dir):
         # A build folder outside the project is spelt absolutely too.
         build_dir = os.path.dirname(os.path.dirname(product_dir))
@@ -170,7 +169,7 @@ def run_path(folder: str, product_dir: str) -> str:
         movable = not os.path.isabs(folder)
     if not movable:
         return folder
-    relative = os.path.relpath(folder, product_dir)
+    relative = os.path.relpath(folder, os.path.dirname(file) or product_dir)
     return "$ORIGIN" if relative == "." else f"$ORIGIN/{relative}"
 
 

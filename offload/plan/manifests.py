@@ -48,7 +48,7 @@ def manifest_step(product: Product, folder: str) -> Step:
         "kind": variant.kind,
         "vendor": vendor.name,
         "profile": os.path.basename(context.profile_dir),
-        "files": tuple(map(os.path.basename, product.files)),
+        "files": tuple(os.path.relpath(file, folder) for file in product.files),
         "needs_device_link": bool(product.unlinked),
         "runtimes": runtimes,
         "tools": tools,

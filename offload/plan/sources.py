@@ -33,8 +33,11 @@ _KINDS_WITH_KEY = {
     "format": ("fatbin",),
     "soversion": ("shared",),
     "standalone": ("static",),
-    "managed": ("program", "static", "shared"),
-    "portable": ("program", "static", "shared", "kernels", "headers"),
+    "module": ("python",),
+    "stable_abi": ("python",),
+    "bindings": ("python", "static", "shared"),
+    "managed": ("program", "static", "shared", "python"),
+    "portable": ("program", "static", "shared", "kernels", "headers", "python"),
 }
 _KEYS_OF_AN_ARCHIVE = ("output", "export", "libs", "lib_paths")
 
@@ -79,7 +82,7 @@ def variants(context: Context, declaration: Declaration) -> list[Variant]:
     portable = Variant(declaration.name, declaration.kind, declaration.place, "portable", common, (), (), ())
     if declaration.kind == "headers":
         return [*(_headers_for(context, declaration, vendor) for vendor in VENDOR_NAMES), portable]
-    if common.portable and declaration.kind in ("program", "static", "shared"):
+    if common.portable and declaration.kind in ("program", "static", "shared", "python"):
         _refuse_keys_of_other_kinds(declaration, common)
         _refuse_vendor_keys(declaration, schema.VendorTable.model_fields, "a portable target is built for no vendor")
         return [_with_plain_sources(context, portable)]

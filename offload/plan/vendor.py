@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from offload.gpus.registry import part_of
@@ -26,6 +26,7 @@ class Platform:
     name, maker = "portable", "portable code"
     runtimes: tuple[str, ...] = ("none",)  # the first is the default
     platform_flags: ClassVar[Argv] = ()  # what the runtime's headers need in code that any compiler builds
+    host_libs: ClassVar[tuple[str, ...]] = ()  # patterns for what comes with a machine that has its GPU
 
     def __init__(self, toolchain: Toolchain) -> None:
         self.toolchain = toolchain
@@ -81,6 +82,10 @@ class Platform:
     def find_library(self, name: str, folders: Sequence[str]) -> FoundLibrary | None:
         """Where it is, if a linker that searches `folders` and `lib_dirs` would not find it."""
         return None
+
+    def libraries_in(self, wheels: Collection[str]) -> dict[str, str]:
+        """For those of its own among these wheels: a pattern for the libraries, and their folder once installed."""
+        return {}
 
     def link_warnings(self, archs: Sequence[Arch], compressed: bool) -> list[str]:
         return []

@@ -32,7 +32,7 @@ _ORDINARY_SIZE = 4 << 20  # of all images, unpacked
 def inspect(file: str, as_json: bool, gpu: str | None, driver: str | None, full: bool | None) -> None:
     """Shows the GPU code in FILE, and never runs it.
 
-    FILE is a program, library, archive, object, fatbin, cubin, PTX file, AMD bundle or code object.
+    FILE is a program, library, archive, object, fatbin, cubin, PTX file, AMD bundle, code object or wheel.
 
     \b
     Exit status:
@@ -52,13 +52,13 @@ def inspect(file: str, as_json: bool, gpu: str | None, driver: str | None, full:
         if as_json:
             _print(_json(binary, full is not False, answer))
         else:
-            for _ in units:
-                pass
+            held = [unit for unit in units if binary.is_wheel]
             ordinary = not answer and summary.size <= _ORDINARY_SIZE
 
             def lines() -> Iterator[str]:
                 yield from summary.lines(click.format_filename(file), runtimes)
-                if full or (full is None and ordinary):
+                yield from table.gpu_lines(verdict.for_each_gpu(held, runtimes))
+                if full or (full is None and ordinary and not binary.is_wheel):
                     for index, unit in enumerate(binary.units(details=True)):
                         yield from table.unit_lines(index, unit)
                 elif full is None and not answer:

@@ -98,6 +98,20 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
         yield f"  {', '.join(names[:_UNITS_SHOWN])}{more}: {text}"
 
 
+def gpu_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """GPUs with the same answer share a line."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for each in verdicts:
+        oldest, rules = drivers.stored(each.oldest_driver), drivers.drivers_of(Arch(each.gpu).vendor)
+        needs = rules.show(oldest) if oldest and any(oldest) and each.answer != "no" else "-"
+        groups.setdefault((_ANSWERS[each.answer], needs), []).append(each.gpu)
+    if groups:
+        yield ""
+        yield from aligned(
+            [("RUNS", "NEEDS", "GPUS"), *((*key, " ".join(gpus)) for key, gpus in groups.items())], "<<<"
+        )
+
+
 def _finding(finding: Finding) -> str:
     return f"{_ANSWERS[finding.answer]} ({finding.reason})." + (f" Add {finding.add}." if finding.add else "")
 

@@ -54,6 +54,13 @@ def judge(
     return Verdict(**vars(overall), gpu=gpu.name, driver=shown, units=tuple(findings))
 
 
+def for_each_gpu(units: Sequence[StoredUnit], runtimes: Sequence[Runtime]) -> list[Verdict]:
+    """For the GPUs that we know of, and for any other that an image names."""
+    named = (gpu for unit in units for image in unit.images for gpu in image.built_for.rules.gpus_of(image.built_for))
+    known = (gpu for vendor in unique(unit.vendor for unit in units) for gpu in drivers_of(vendor).known_gpus)
+    return [judge(units, gpu, None, runtimes) for gpu in archs.combine(map(Arch, (*known, *named)))]
+
+
 def _findings(units: Iterable[StoredUnit], gpu: Arch, driver: Version | None) -> list[UnitFinding]:
     found: list[tuple[Role, bool, UnitFinding]] = []
     for index, unit in enumerate(units):

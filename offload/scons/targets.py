@@ -21,7 +21,7 @@ from offload.plan.context import Context, Foreign, Host
 from offload.plan.graph import Product
 from offload.plan.targets import Planned
 from offload.project import plan
-from offload.scons import aliases, publishing, testing
+from offload.scons import aliases, publishing, testing, wheels
 from offload.scons.build import Build
 from offload.scons.environment import Variables, for_shell
 from offload.scons.files import ProjectFiles
@@ -126,6 +126,9 @@ class Registry:
             present = {name: each for name, each in {**self.declared, **same_profile}.items() if name not in absent}
             publishing.declare(env, build, scope, context, present, absent)
             testing.declare(env, build, scope, lambda: {**self.declared, **present}, absent)
+            wheels.declare(
+                env, build, scope, context, lambda: (x for key, x in self.declared.items() if "@" not in key)
+            )
         return targets
 
     def _refuse_absent(self, absent: Mapping[str, str]) -> None:

@@ -4,6 +4,7 @@ It imports little, since a build with nothing to do needs no more.
 """
 
 import functools
+import optparse
 from collections import UserDict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -72,6 +73,7 @@ def _add_options() -> None:
     add("--offload-profile", metavar="NAME", help="Build with this profile: release, debug, or one of the config's.")
     add("--offload-prefix", metavar="DIR", help="Where `scons install` lays out the package.")
     add("--offload-cache-size", metavar="SIZE", help="After adding to the CacheDir, prune it to a size such as 10G.")
+    add("--offload-wheel", help=optparse.SUPPRESS_HELP)  # for our own back end
     add("--offload-verbose", action="store_true", help="Show each command.")
     add("--offload-trace", metavar="FILE", help="Write a timeline that Perfetto opens.")
 

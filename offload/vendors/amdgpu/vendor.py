@@ -19,6 +19,7 @@ class Amd(Vendor):
     rules = RULES
     lookups = (HIP, DEVICE_LIBS)
     starter_archs = ("gfx90a",)
+    host_libs = ("libamdhip64.so.*", "libhip*", "libhsa-*", "libroc*")
     platform_flags = ("-D__HIP_PLATFORM_AMD__=",)
 
     @property

@@ -13,6 +13,7 @@ _SUFFIXES = ("", "f", "a")  # the driver prefers the later
 class NvidiaDrivers(Drivers):
     title = requires_key = "driver"
     runtime_library = "cudart"
+    known_gpus = tuple(f"sm_{sm}" for sm in (50, 52, 60, 61, 70, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121))
     skips_empty_units = True  # nvcc adds one to every program, without PTX
 
     def parse(self, text: str) -> Version:

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from offload import looks
@@ -58,3 +58,14 @@ def wheel_folders(major: int) -> Iterator[str]:
         for record in looks.matches(os.path.join(glob.escape(site), f"nvidia_*_cu{major}-*.dist-info")):
             name = os.path.basename(record).removeprefix("nvidia_").partition(f"_cu{major}-")[0]
             yield os.path.join(site, "nvidia", name)
+
+
+def held_by(wheels: Collection[str], major: int) -> Iterator[tuple[str, str]]:
+    """An extra of a wheel counts as one, spelt `name[extra]`. Before CUDA 13, each library has a folder of its own."""
+    for name in ("cudart", *(each for each in LIBRARIES if each not in ("nvml", "nvtx"))):
+        part = {"cudart": "cuda-runtime", "nvrtc": "cuda-nvrtc"}.get(name, name)
+        is_in_toolkit = f"cuda-toolkit[{name}]" in wheels
+        if major >= 13 and (is_in_toolkit or f"nvidia-{part}" in wheels):
+            yield f"lib{name}*", f"nvidia/cu{major}/lib"
+        elif is_in_toolkit or f"nvidia-{part}-cu{major}" in wheels:
+            yield f"lib{name}*", f"nvidia/{part.replace('-', '_')}/lib"

@@ -1,7 +1,7 @@
 """NVIDIA's toolkit and runtime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from offload import looks
 from offload.config.settings import Settings
@@ -19,6 +19,7 @@ class Nvidia(Vendor):
     rules = RULES
     lookups = (TOOLKIT,)
     starter_archs = ("sm_80", "sm_90+PTX")
+    host_libs = ("libcuda.so.*", "libnvidia-*")
 
     @property
     def kit(self) -> CudaKit:
@@ -73,6 +74,9 @@ class Nvidia(Vendor):
     def runtime_libraries(self, runtime: str) -> tuple[str, ...]:
         static = "cudart_static", "rt", "pthread", "dl"
         return {"static": static, "shared": (self.kit.shared_runtime,), "none": ()}[runtime]
+
+    def libraries_in(self, wheels: Collection[str]) -> dict[str, str]:
+        return dict(libraries.held_by(wheels, self.version[0]))
 
     def is_own_library(self, name: str) -> bool:
         return libraries.is_nvidias(name)

@@ -1,0 +1,32 @@
+"""The members of a wheel that may hold GPU code."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+from offload.binary import archive, bundles, elf, fatbin
+from offload.binary.window import MIB, Malformed, Window, check_limit
+
+_MAGICS = (elf.MAGIC, archive.MAGIC, fatbin.MAGIC, *bundles.MAGICS)
+_MOST_GROWTH, _SPARE = 100, 64 * MIB  # of all that is unpacked, over the wheel's size
+
+
+def members(path: str, size: int) -> Iterator[tuple[str, Window]]:
+    """Each is unpacked to a temporary file, which lasts until the next is asked for."""
+    try:
+        with zipfile.ZipFile(path) as wheel:
+            total = 0
+            for entry in wheel.infolist():
+                with wheel.open(entry) as member:
+                    if not (member.read(32).startswith(_MAGICS) or entry.filename.endswith(".ptx")):
+                        continue
+                    check_limit("its unpacked size", total := total + entry.file_size, _MOST_GROWTH * size + _SPARE)
+                    with tempfile.TemporaryFile() as file:
+                        member.seek(0)
+                        shutil.copyfileobj(member, file, MIB)
+                        file.flush()
+                        yield entry.filename, Window(file, 0, entry.file_size)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeError) as error:
+        raise Malformed(f"it can't be unpacked ({error})") from None

@@ -1,0 +1,1 @@
+"""Python extension modules: the kind `python`, its bindings, wheels, and `offload.load`."""

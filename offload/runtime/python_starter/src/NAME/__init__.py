@@ -1,0 +1,3 @@
+from ._gpu import square
+
+__all__ = ["square"]

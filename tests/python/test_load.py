@@ -1,0 +1,67 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import offload
+from offload.python import loading
+from tests.plan.planning import refusal
+from tests.support.running import run_interpreted
+
+MODULE = """
+#include <Python.h>
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "answer"};
+PyMODINIT_FUNC PyInit_answer(void) {
+  PyObject *module = PyModule_Create(&definition);
+  PyModule_AddIntConstant(module, "value", VALUE);
+  return module;
+}
+"""
+SCRIPT = """
+import sys, offload
+from offload.python import loading
+loading.cache_dir = lambda: sys.argv[1]
+"""
+
+
+def test_an_edit_gives_a_new_module_in_the_same_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "cache_dir", lambda: str(tmp_path))
+    values = [offload.load(sources={"answer.c": MODULE}, portable=True, defines={"VALUE": n}).value for n in (1, 2)]
+    assert values == [1, 2]
+    with pytest.raises(ImportError, match=r"(?s)answer does not build.*VALUE"):
+        offload.load(sources={"answer.c": MODULE}, portable=True)
+    with pytest.raises(ImportError, match=r"Did you mean defines\?"):
+        offload.load(sources={"answer.c": MODULE}, portable=True, define={})
+
+
+def test_eight_processes_build_once(tmp_path):
+    (tmp_path / "answer.c").write_text(MODULE.replace("VALUE", "42"))
+    script = SCRIPT + 'print(offload.load(sources=["answer.c"], portable=True, verbose=True).value)'
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    started = [subprocess.Popen([sys.executable, "-c", script, tmp_path / "cache"], **options) for _ in range(8)]
+    printed = [each.communicate()[0] for each in started]
+    assert all(each.endswith("42\n") for each in printed) and "".join(printed).count("[compile]") == 1
+
+
+@pytest.mark.sweep
+def test_a_kernel(tmp_path):
+    sources = Path(offload.__file__).with_name("runtime") / "python_starter/csrc/*"
+    call = f'offload.load("_gpu", {str(sources)!r}, archs="sm_80+PTX", runtime="shared")'
+    assert run_interpreted([sys.executable, "-c", f"{SCRIPT}print({call}.square(5))", tmp_path]).stdout == "25\n"
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('module = "a-b"', "is not a module's name"),
+        ('output = "a.so"', "Set module instead."),
+        ('stable_abi = "3.99"', "this Python is older"),
+        ('stable_abi = "3.11"\nbindings = "pybind11"', "needs more than the stable ABI"),
+        ('stable_abi = "3.11"\nbindings = "nanobind"', "needs the stable ABI of Python 3.12"),
+        ('soversion = "1"', "only the kind shared has this key"),
+    ],
+)
+def test_refusals(keys, message):
+    assert message in refusal(f'[targets.m]\nkind = "python"\narchs = "sm_80"\nsources = ["a.c"]\n{keys}')
