@@ -1,7 +1,8 @@
-"""Writes TOML as a person would: short values on one line, and long lists with an element on each."""
+"""Writes TOML as a person would: short values on one line, and long lists on several."""
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -26,14 +27,35 @@ def _inline(value: Any) -> str:
     return _string(value) if isinstance(value, str) else json.dumps(value)
 
 
-def _assignment(path: str, value: Any) -> Iterator[str]:
-    if len(line := f"{path} = {_inline(value)}") <= _WIDTH or not isinstance(value, Mapping | list | tuple):
+def _lines(start: str, value: Any, end: str, indent: str) -> Iterator[str]:
+    """TOML lets a line break inside a list, even one in an inline table."""
+    if len(line := f"{start}{_inline(value)}{end}") <= _WIDTH or not isinstance(value, Mapping | list | tuple):
         yield line
     elif isinstance(value, Mapping):
+        start += "{ "
+        for number, (name, each) in enumerate(value.items(), 1):
+            after = ", " if number < len(value) else f" }}{end}"
+            *whole, start = _lines(f"{start}{_key(name)} = ", each, after, indent)
+            yield from whole
+        yield start
+    else:
+        yield f"{start}["
+        inner = indent + "    "
+        if all(isinstance(each, str) and each.startswith("-") for each in value):  # flags
+            words = " ".join(f"{_string(each)},".replace(" ", "\0") for each in value)
+            rows = textwrap.wrap(words, _WIDTH - len(inner), break_long_words=False, break_on_hyphens=False)
+            yield from (inner + row.replace("\0", " ") for row in rows)
+        else:
+            yield from (line for each in value for line in _lines(inner, each, ",", inner))
+        yield f"{indent}]{end}"
+
+
+def _assignment(path: str, value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping) and len(f"{path} = {_inline(value)}") > _WIDTH:
         for name, each in value.items():
             yield from _assignment(f"{path}.{_key(name)}", each)
     else:
-        yield from (f"{path} = [", *(f"    {_inline(each)}," for each in value), "]")
+        yield from _lines(f"{path} = ", value, "", "")
 
 
 def table(path: Sequence[str], keys: Mapping[str, Any]) -> str:

@@ -55,7 +55,7 @@ class Translated(NamedTuple):
     source: str
     language: str
     keys: Keys
-    product_keys: Keys  # `rdc`, `runtime` and `format`
+    product_keys: Keys  # such as `rdc`
     host_compiler: str
     is_by_nvcc: bool
 
@@ -245,8 +245,8 @@ class _Translator:
         return True
 
     def _keep_for_nvcc(self, pair: tuple[str, ...], is_harmless: bool) -> None:
-        if pair[0].startswith(("-Xfatbin", "-compress-mode", "--compress-mode")):
-            self._note(f"{' '.join(pair)} is left out. The key compress makes GPU code smaller.")
+        if mode := re.fullmatch(r"--?compress-mode[= ](\w+)|-Xfatbin[= ]-+compress-all", " ".join(pair)):
+            self._product["compress"] = {"size": "size", "none": False}.get(mode[1], "speed")
         elif not nvcc_flags.is_passed_on(pair[0]):
             self._note(f"{' '.join(pair)} is left out.")
         elif "default-stream" not in pair[0]:

@@ -21,10 +21,10 @@ FOLDER_KEYS = ("includes", "system_includes")
 _LISTS = (*FLAG_KEYS, "libs", "lib_paths", "link_flags")
 
 
-def hoisted(tables: Sequence[Keys], keys: Iterable[str] | None = None) -> Keys:
+def hoisted(tables: Sequence[Keys], keys: Iterable[str]) -> Keys:
     """Takes the shared settings out of `tables`. A table that lacks a key does not mind its value."""
     upper: Keys = {}
-    for key in keys or dict.fromkeys(itertools.chain(*tables)):
+    for key in keys:
         if not (minding := [table for table in tables if key in table]):
             continue
         values = [table[key] for table in minding]

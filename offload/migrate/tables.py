@@ -19,7 +19,7 @@ _OPTIONAL = "extras"
 _ORDER = (
     *("kind", "needs", "files", "sources", "deps", "output", "soversion", "format", "language", "archs", "rdc"),
     *("standalone", "std", "opt", "debug", "openmp", "fast_math", "ftz", "precise_sqrt", "max_registers"),
-    *(*FOLDER_KEYS, "configure", "defines", *FLAG_KEYS, "runtime", *_LINK_KEYS, "export"),
+    *(*FOLDER_KEYS, "configure", "defines", *FLAG_KEYS, "compress", "runtime", *_LINK_KEYS, "export"),
 )
 _OUR_DEFAULTS = {"opt": Settings().opt, "debug": False, "openmp": False, "fast_math": False, "NDEBUG": "True"}
 Table = tuple[tuple[str, ...], Keys]
@@ -32,7 +32,11 @@ def tables_of(project: Project, drafts: Sequence[Draft]) -> Iterator[Table]:
         draft.target.deps = _direct(draft.target)
     own = {draft.target: _targets_keys(draft) for draft in drafts}
     compiled = [own[draft.target] for draft in drafts if draft.sources]
-    defaults = hoisted(compiled, unique(key for each in compiled for key in each if key not in (*_LINK_KEYS, "c_std")))
+    uses = Counter(key for each in compiled for key in each if key != "c_std")
+    defaults = hoisted(compiled, [key for key, count in uses.items() if count > 1 or len(compiled) == 1])
+    for key in uses.keys() & _OUR_DEFAULTS.keys() - defaults.keys():
+        for table in (each for each in compiled if each.get(key) == _OUR_DEFAULTS[key]):
+            table[key] = UNSET
     defaults |= hoisted([draft.keys for draft in drafts], ["archs"])
     if len(linked := [draft.keys for draft in drafts]) > 1:
         defaults |= hoisted([_with_lists(each, _LINK_KEYS) for each in linked], _LINK_KEYS)
@@ -95,7 +99,7 @@ def _with_lists(keys: Keys, names: Sequence[str]) -> Keys:
 def _targets_keys(draft: Draft) -> Keys:
     keys = [key for table in draft.tables for key in table if key not in _FOR_SOURCES_ALONE]
     # One key has both languages' standards, so a table can hold only one of them.
-    return hoisted(draft.tables, unique(key for key in keys if key != "c_std" or "std" not in keys)) if keys else {}
+    return hoisted(draft.tables, unique(key for key in keys if key != "c_std" or "std" not in keys))
 
 
 def _export(drafts: Sequence[Draft], own: dict[Target, Keys], defaults: Keys) -> None:
@@ -113,7 +117,7 @@ def _export(drafts: Sequence[Draft], own: dict[Target, Keys], defaults: Keys) ->
             continue
         affected = [each for each in (library, *users[library.target]) if each.sources]
         tables, export = [own[each.target] for each in affected], own[library.target].setdefault("export", {})
-        shared = hoisted([{"defines": dict(each["defines"])} for each in tables])["defines"] if tables[1:] else {}
+        shared = hoisted([{"defines": x["defines"]} for x in tables], ["defines"])["defines"] if tables[1:] else {}
         export["defines"] = shared
         for table in tables:
             table["defines"] = {name: value for name, value in table["defines"].items() if name not in shared}
