@@ -1,12 +1,14 @@
 """The build back end for pip, build and uv. SCons builds the modules, and hatchling does all else."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,9 @@ __all__ = [
 _ConfigSettings = Mapping[str, str | list[str]] | None
 _CONFIG = "offload.toml"
 _SETTINGS = ("archs", "compiler", "features", "jobs", "profile")
-_SELECTING_KEYS = {"include", "only-include", "packages"}
+_SELECTING_KEYS = {"bypass-selection", "include", "only-include", "packages"}
+_PARENTS = (".", "src", "python")
+_NOT_SHIPPED = re.compile(r"(?:bench|benchmark|doc|example|script|test|testing|tool)s?")
 
 
 @contextmanager
@@ -87,12 +91,13 @@ def _wheel(directory: str, settings: _ConfigSettings, version: str) -> str:
         metadata.validate_fields()
         stem = metadata.name.replace("-", "_")
         layout = _built(Request(name=stem, dependencies=metadata.core.dependencies, answer=f"{name}/layout"), settings)
-        members, of_the_system = wheel_files.with_libraries(layout)
+        members, of_the_system = wheel_files.with_libraries(layout, Path(name))
         tag = wheel_files.tag_of(layout, members, of_the_system)
         if version == "editable":
             members |= _finder_for(layout.modules, f"_offload_{stem}", Path(name))
-        if _SELECTING_KEYS.isdisjoint({*common, *own}) and (packages := _packages(stem, layout)):
-            own["packages"] = packages
+        if _SELECTING_KEYS.isdisjoint({*common, *own}):
+            packages = _packages((stem, re.sub(r"[-.]+", "_", metadata.core.raw_name)), layout)
+            own |= {"packages": packages} if packages else {"bypass-selection": True}
         # By way of links, since hatchling has each file once, and one of ours may be in a wheel twice.
         forced = {}
         for number, (member, file) in enumerate(members.items()):
@@ -103,17 +108,37 @@ def _wheel(directory: str, settings: _ConfigSettings, version: str) -> str:
             def get_default_build_data(self) -> dict[str, Any]:
                 return {**super().get_default_build_data(), "pure_python": False, "tag": tag, "force_include": forced}
 
+            def get_default_tag(self) -> str:  # an editable wheel gets this one, and uv keeps those by their tags
+                return tag
+
         return os.path.basename(
             next(Builder(os.getcwd(), config=project).build(directory=directory, versions=[version]))
         )
 
 
-def _packages(name: str, layout: Layout) -> list[str]:
-    """hatchling would look only for the one that has the project's name."""
-    owners = unique(module.partition(".")[0] for module in layout.modules if "." in module)
-    paths = (f"{parent}{each}" for each in unique((name, *owners)) for parent in ("", "src/"))
-    found = [path for path in paths if any(Path(path).glob("*.py"))]
-    return found if set(owners) - {name} else []
+def _packages(names: Sequence[str], layout: Layout) -> list[str]:
+    """hatchling would look only for the one that has the project's name, and ship nothing if there is none."""
+    owners = (module.partition(".")[0] for module in layout.modules if "." in module)
+    if found := list(filter(None, map(_package_named, unique((*names, *owners))))):
+        return found
+    others = (file.parent for parent in _PARENTS for file in sorted(Path(parent).glob("*/__init__.py")))
+    if other := next((each for each in others if not _NOT_SHIPPED.fullmatch(each.name)), None):
+        raise OffloadError(
+            f"pyproject.toml: neither the project nor a module is named after {other}, so the wheel would lack it.\n"
+            f'In [tool.hatch.build.targets.wheel], write packages = ["{other}"], or else bypass-selection = true.'
+        )
+    return []
+
+
+def _package_named(name: str) -> str | None:
+    """A package, or else one file, or else a namespace."""
+    paths = [os.path.normpath(f"{parent}/{name}") for parent in _PARENTS]
+    found = chain(
+        (path for path in paths if os.path.isfile(f"{path}/__init__.py")),
+        (f"{path}.py" for path in paths if os.path.isfile(f"{path}.py")),
+        (path for path in paths if any(Path(path).rglob("*.py"))),
+    )
+    return next(found, None)
 
 
 def _built(request: Request, settings: _ConfigSettings) -> Layout:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 
-from offload.binary import archive, bundles, elf, fatbin
+from offload.binary import archive, bundles, elf, fatbin, ptx
 from offload.binary.window import MIB, Malformed, Window, check_limit
 
 _MAGICS = (elf.MAGIC, archive.MAGIC, fatbin.MAGIC, *bundles.MAGICS)
@@ -20,13 +20,15 @@ def members(path: str, size: int) -> Iterator[tuple[str, Window]]:
             total = 0
             for entry in wheel.infolist():
                 with wheel.open(entry) as member:
-                    if not (member.read(32).startswith(_MAGICS) or entry.filename.endswith(".ptx")):
+                    if not ((is_binary := member.read(32).startswith(_MAGICS)) or entry.filename.endswith(".ptx")):
                         continue
                     check_limit("its unpacked size", total := total + entry.file_size, _MOST_GROWTH * size + _SPARE)
                     with tempfile.TemporaryFile() as file:
                         member.seek(0)
                         shutil.copyfileobj(member, file, MIB)
                         file.flush()
-                        yield entry.filename, Window(file, 0, entry.file_size)
+                        data = Window(file, 0, entry.file_size)
+                        if is_binary or ptx.header(data):  # not a template or a fragment
+                            yield entry.filename, data
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeError) as error:
         raise Malformed(f"it can't be unpacked ({error})") from None

@@ -93,8 +93,10 @@ def _own_copy(built: Path, folder: Path) -> Path:
 
 
 def _imported(name: str, file: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(name, file)
+    # pybind11 keeps modules by this name, and would answer with the one from before an edit.
+    spec = importlib.util.spec_from_file_location(f"offload_{file.stem}.{name}", file)
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
+    module.__name__ = name
     spec.loader.exec_module(module)
     return module

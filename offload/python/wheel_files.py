@@ -3,11 +3,14 @@
 import json
 import os
 import platform
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
+from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerNeedSection
 from packaging import tags
@@ -20,7 +23,7 @@ from offload.python.layout import Layout, Side
 _LOADER = "ld-linux-*"
 
 
-def with_libraries(layout: Layout) -> tuple[dict[str, str], set[str]]:
+def with_libraries(layout: Layout, scratch: Path) -> tuple[dict[str, str], set[str]]:
     """Every member, and the libraries that they need of the system."""
     members, of_the_system = dict(layout.members), set[str]()
     for side in layout.sides:
@@ -32,7 +35,8 @@ def with_libraries(layout: Layout) -> tuple[dict[str, str], set[str]]:
                 if (member := f"{side.folder}/{name}") in members or is_among(name, (*side.host_libs, _LOADER)):
                     continue
                 if file := _find(name, side):
-                    members[member] = file
+                    members[member] = _relocated(file, scratch / member)
+                    _refuse_paths(member, members[member])
                     pending.append(member)
                 else:
                     of_the_system.add(name)
@@ -45,16 +49,39 @@ def _find(name: str, side: Side) -> str | None:
     return next(filter(os.path.isfile, (os.path.join(folder, name) for folder in side.private_dirs)), None)
 
 
+def _folders(file: str, *tags: int) -> list[str]:
+    return [each for tag in tags for text in dynamic_names(file, tag) for each in text.split(":") if each]
+
+
+def _relocated(file: str, copy: Path) -> str:
+    """Someone else's library may search where it was built, and with the newer tag it would search nowhere else."""
+    newer = list(map(os.path.normpath, _folders(file, host.RUNPATH)))
+    is_relative = all(each.startswith("$") for each in _folders(file, host.RPATH, host.RUNPATH))
+    if is_relative and (not newer or "$ORIGIN" in newer):
+        return file
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with open(shutil.copyfile(file, copy), "r+b") as stream:
+        elf = ELFFile(stream)
+        section = next(each for each in elf.iter_sections() if isinstance(each, DynamicSection))
+        strings = elf.get_section(section["sh_link"])
+        for index, tag in enumerate(list(section.iter_tags())):
+            if tag["d_tag"] in ("DT_RPATH", "DT_RUNPATH"):
+                text = strings.data()[tag["d_val"] :].partition(b"\0")[0]
+                size = max(1, text.rfind(b"/") + 1)  # what follows may be a symbol's name too
+                stream.seek(strings["sh_offset"] + tag["d_val"])
+                stream.write((b"$ORIGIN" if size > len("$ORIGIN") else b"").ljust(size, b"\0"))
+                stream.seek(section["sh_offset"] + index * section["sh_entsize"])
+                stream.write(host.RPATH.to_bytes(8, "little"))
+    return str(copy)
+
+
 def _refuse_paths(member: str, file: str) -> None:
     if path := next((each for each in dynamic_names(file) if "/" in each), None):
         raise OffloadError(
             f"{member} would look for {path}, since that library has no SONAME.\n"
             "Give it one, or write its folder in lib_paths and its name in libs."
         )
-    folders = (
-        each for tag in (host.RPATH, host.RUNPATH) for text in dynamic_names(file, tag) for each in text.split(":")
-    )
-    if path := next((each for each in folders if not each.startswith("$")), None):
+    if path := next((each for each in _folders(file, host.RPATH, host.RUNPATH) if not each.startswith("$")), None):
         raise OffloadError(
             f"{member} would search {path}, which is a folder of this machine.\n"
             "Take that -rpath out of link_flags and LDFLAGS. For libraries to ship, write lib_paths."

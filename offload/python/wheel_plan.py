@@ -58,7 +58,9 @@ class _Side:
         torches = [torch.installed(each.places["bindings"]) for each in everyone if each.bindings == "torch"]
         required = *request.dependencies, *(torches[0].requires if torches else ())
         self._elsewhere = platform.libraries_in(set(_wheels(required)))
-        self._elsewhere |= {"libc10*": "torch/lib", "libtorch*": "torch/lib"} if torches else {}
+        for each in torches[:1]:  # by name, since others have such names too, as libtorchvision does
+            names = sorted(os.listdir(os.path.join(each.folder, "lib")))
+            self._elsewhere |= {name: "torch/lib" for name in names if name.startswith(("libc10", "libtorch"))}
         self._manifests: list[str] = []
         self._private_dirs: list[str] = []
         self._linked: list[str] = []
@@ -94,13 +96,14 @@ class _Side:
         return [linking.run_path(each, own) for each in unique((self._folder, *self._elsewhere.values()))]
 
     def _ship(self, product: Product, destination: str) -> None:
+        members, folder = self._layout.members, os.path.dirname(destination)
+        if product.variant.kind == "fatbin":  # beside each of its users
+            members.update({os.path.join(folder, os.path.basename(file)): file for file in product.files})
         if product.manifest in self._manifests:
             return
         self._manifests.append(product.manifest)
-        members, folder = self._layout.members, os.path.dirname(destination)
         members[f"{self._folder}/{os.path.basename(product.manifest)}"] = product.manifest
         if product.variant.kind == "fatbin":
-            members.update({os.path.join(folder, os.path.basename(file)): file for file in product.files})
             return
         members[destination] = product.files[0]
         self._linked.append(destination)

@@ -29,10 +29,20 @@ def test_an_edit_gives_a_new_module_in_the_same_process(tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "cache_dir", lambda: str(tmp_path))
     values = [offload.load(sources={"answer.c": MODULE}, portable=True, defines={"VALUE": n}).value for n in (1, 2)]
     assert values == [1, 2]
+    assert list(tmp_path.glob("*/answer-*/build/.sconsign*"))
     with pytest.raises(ImportError, match=r"(?s)answer does not build.*VALUE"):
         offload.load(sources={"answer.c": MODULE}, portable=True)
     with pytest.raises(ImportError, match=r"Did you mean defines\?"):
         offload.load(sources={"answer.c": MODULE}, portable=True, define={})
+
+
+@pytest.mark.sweep
+def test_an_edit_gives_a_new_module_with_pybind11_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "cache_dir", lambda: str(tmp_path))
+    sources = {"bound.cpp": '#include <pybind11/pybind11.h>\nPYBIND11_MODULE(bound, m) { m.attr("value") = VALUE; }'}
+    for value in (1, 2):
+        module = offload.load(sources=sources, portable=True, bindings="pybind11", opt=0, defines={"VALUE": value})
+        assert (module.__name__, module.value) == ("bound", value)
 
 
 def test_eight_processes_build_once(tmp_path):

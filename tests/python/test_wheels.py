@@ -10,6 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from offload import backend
+from offload.binary.read import describe_file
+from offload.model import OffloadError
+from offload.python.layout import Layout
+from tests.python.test_load import MODULE
 from tests.support import ROOT, Project
 from tests.support.programs import attempt, run, toolchain
 from tests.support.running import run_interpreted
@@ -78,6 +83,77 @@ def test_the_starter_from_its_sdist_to_a_result(tmp_path):
     assert run("nm", "-D", "--defined-only", "-j", module) == "PyInit__gpu\n"
     shutil.rmtree(checkout)
     assert run_interpreted([python, "-c", CHECK]).stdout == "144\n"
+
+
+def small_project(folder, config, files):
+    pyproject = '[project]\nname = "Acme.GPU"\nversion = "1"\n'
+    source = "int first(void);\n" + MODULE
+    return Project(folder).write({"pyproject.toml": pyproject, "offload.toml": config, "answer.c": source, **files})
+
+
+def test_a_library_that_searches_where_it_was_built(tmp_path, monkeypatch):
+    config = """
+        [targets.answer]
+        kind = "python"
+        module = "acme.gpu.answer"
+        portable = true
+        sources = ["answer.c"]
+        defines = { VALUE = "first()" }
+        libs = ["first"]
+        lib_paths = ["second"]
+    """
+    small_project(checkout := tmp_path / "a checkout", config, {"python/acme/gpu/__init__.py": ""})
+    (folder := checkout / "second").mkdir()  # the linker stores the symbol of this name as the end of the path
+    link = "gcc", "-shared", "-x", "c", "-", f"-L{folder}", f"-Wl,--enable-new-dtags,-rpath,{folder}", "-o"
+    run(*link, folder / "libsecond.so", input="int second(void) { return 7; }")
+    run(*link, folder / "libfirst.so", "-lsecond", input="int second(void); int first(void) { return second(); }")
+    monkeypatch.chdir(checkout)
+    held = members(wheel := tmp_path / backend.build_wheel(str(tmp_path)))
+    assert "acme/gpu/__init__.py" in held and not any(os.fsencode(tmp_path) in data for data in held.values())
+    shutil.rmtree(folder)
+    shutil.unpack_archive(wheel, site := tmp_path / "site", "zip")
+    assert run(sys.executable, "-c", "from acme.gpu.answer import value; print(value)", cwd=site) == "7\n"
+
+
+@pytest.mark.sweep
+def test_a_fatbin_is_beside_each_of_its_users_and_an_editable_wheel_has_a_true_tag(tmp_path, monkeypatch):
+    keys = 'kind = "python", sources = ["answer.c"], defines.VALUE = 1, deps = ["code"]'
+    config = 'defaults.archs = "sm_80"\ntargets.code = { kind = "fatbin", sources = ["code.cu"] }\n'
+    config += "".join(f'targets.{name} = {{ module = "{name}.answer", {keys} }}\n' for name in "ab")
+    small_project(tmp_path, config, {"code.cu": "__global__ void kernel() {}"})
+    monkeypatch.chdir(tmp_path)
+    wheel = backend.build_editable(".")
+    assert "manylinux" in wheel and {"a/code.fatbin", "b/code.fatbin"} <= members(wheel).keys()
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("files", "module", "packages"),
+    [
+        (["tests/__init__.py"], "ours", []),
+        (["src/ours.py"], "_ours", ["src/ours.py"]),
+        (["ours/generate.py", "src/ours/__init__.py"], "ours._gpu", ["src/ours"]),
+        (["ours/__init__.py", "python/other/__init__.py"], "other._gpu", ["ours", "python/other"]),
+        (["src/other/__init__.py"], "_gpu", None),
+    ],
+)
+def test_which_python_files_ship(tmp_path, monkeypatch, files, module, packages):
+    Project(tmp_path).write(dict.fromkeys(files, ""))
+    monkeypatch.chdir(tmp_path)
+    layout = Layout(modules={module: ""})
+    if packages is None:
+        with pytest.raises(OffloadError, match=r'packages = \["src/other"\]'):
+            backend._packages(["ours"], layout)
+    else:
+        assert backend._packages(["ours"], layout) == packages
+
+
+@pytest.mark.quick
+def test_inspect_passes_over_templates_of_ptx(tmp_path):
+    with zipfile.ZipFile(wheel := tmp_path / "a.whl", "w") as archive:
+        archive.writestr("template.ptx", "{{ header }}")
+        archive.writestr("whole.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n")
+    assert [unit.source for unit in describe_file(wheel).units] == ["whole.ptx"]
 
 
 BOTH = """
