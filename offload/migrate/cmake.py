@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from offload.migrate.cmake_files import BuildFolder
+from offload.migrate.cmake_files import BuildFolder, Call
 from offload.migrate.cmake_tests import add_tests, is_on
 from offload.migrate.model import Compile, Project, Target, is_below, resolved, shown
 from offload.model import Argv
@@ -26,6 +26,7 @@ _DEVICE_ONLY = {"-ptx", "-cubin", "-fatbin"}
 _NOT_CARRIED = {
     "add_custom_command": "A custom command is left out. Write it in the SConstruct, with env.Command.",
     "add_custom_target": "A custom target is left out. Write it in the SConstruct, with env.Alias.",
+    "externalproject_add": "An external project is left out. Build it with CMake first, or give it targets.",
     "install": "The install rules are left out. A [package] table says what `scons install` ships.",
     "option": "Each option has the value that it was configured with. To switch one, make it a feature.",
 }
@@ -35,10 +36,19 @@ def read(folder: str) -> Project:
     return _Reader(BuildFolder(folder)).project()
 
 
+def _may_make_headers(call: Call) -> bool:
+    words = ";".join(call.arguments).split(";")
+    if call.command == "add_custom_target":  # others name headers only to format or list them
+        return "BYPRODUCTS" in words and any(map(is_header, words))
+    return call.command == "externalproject_add" or (
+        call.command == "add_custom_command" and any(map(is_header, words))
+    )
+
+
 class _Reader:
     def __init__(self, build: BuildFolder) -> None:
-        self._build, self._project = build, Project(build_folder=build.folder)
-        self._top = os.path.realpath(build.model["paths"]["source"])
+        self._build, self._top = build, os.path.realpath(build.model["paths"]["source"])
+        self._project = Project(build_folder="" if is_below(self._top, build.folder) else build.folder)
         by_name = {each["name"]: each for each in build.model["configurations"]}
         self._configuration = by_name.get("Release") or next(iter(by_name.values()))
         if len(by_name) > 1:
@@ -68,8 +78,7 @@ class _Reader:
             if call.command in _NOT_CARRIED and is_below(file := os.path.realpath(call.file), self._top):
                 where = call.arguments[0] if call.command == "option" else f"{shown(file)}:{call.line}"
                 project.note(_NOT_CARRIED[call.command], where)
-                if call.command == "add_custom_command" and any(map(is_header, ";".join(call.arguments).split(";"))):
-                    project.makes_headers = True
+                project.makes_headers |= _may_make_headers(call)
         inputs = (each for each in self._build.inputs["inputs"] if not {"isCMake", "isGenerated"} & each.keys())
         scripts = {os.path.realpath(call.file) for call in self._build.calls}
         project.templates = sorted({resolved(each["path"], self._top) for each in inputs} - scripts)

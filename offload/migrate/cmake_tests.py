@@ -32,13 +32,13 @@ def add_tests(project: Project, calls: Iterable[Call], programs: Mapping[str, Ta
         if is_on(own.get("DISABLED", "")):
             project.note("A disabled test is left out.", name)
         elif target := programs.get(resolved(program, folder)):
-            project.tests.append(Test(name, target, _keys(project, name, arguments, own)))
+            project.tests.append(Test(name, target, _keys(project, name, arguments, own, folder)))
         else:
             project.note("A test that runs something other than one of the project's programs is left out.", name)
 
 
-def _keys(project: Project, name: str, arguments: list[str], properties: dict[str, str]) -> Keys:
-    folder = resolved(properties.get("WORKING_DIRECTORY", project.build_folder), project.build_folder)
+def _keys(project: Project, name: str, arguments: list[str], properties: dict[str, str], declared_in: str) -> Keys:
+    folder = resolved(properties.get("WORKING_DIRECTORY", "."), declared_in)
     folder = os.getcwd() if is_below(folder, project.build_folder) else folder
 
     def portable(text: str) -> str:
@@ -47,12 +47,14 @@ def _keys(project: Project, name: str, arguments: list[str], properties: dict[st
             return text
         if is_below(path := resolved(path, "/"), project.build_folder):
             project.note("A test still names a file in CMake's build folder.", name)
-        return start + equals + os.path.relpath(path, folder) if is_below(path, os.getcwd()) else text
+        end = "/" if text.endswith("/") else ""  # a program may append a file's name
+        return start + equals + os.path.relpath(path, folder) + end if is_below(path, os.getcwd()) else text
 
     keys: Keys = {"args": list(map(portable, arguments)), "cwd": shown(folder) if folder != os.getcwd() else ""}
     for key, value in properties.items():
         if key == "TIMEOUT":
-            keys["timeout"] = int(seconds) if (seconds := float(value)).is_integer() else seconds
+            seconds = float(value) if re.fullmatch(r"\d+\.?\d*|\.\d+", value) else 0.0
+            keys["timeout"] = int(seconds) if seconds.is_integer() else seconds
         elif key == "WILL_FAIL":
             keys["fails"] = is_on(value)
         elif key == "ENVIRONMENT":

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from offload.config import nvcc_flags
 from offload.migrate.model import Compile, Keys, Project, resolved, shown
-from offload.model import Argv
+from offload.model import Argv, OffloadError
 
 # Each takes a value, joined to it or as the next word.
 _JOINABLE = (
@@ -26,7 +26,12 @@ _JOINABLE = (
     "-MQ",
     *["-I", "-D", "-U", "-L"],
 )
-_WITH_NEXT = re.compile(r"-[oxl]|-X(?:linker|clang|assembler|preprocessor|arch_\w+|cuda-\w+)|-mllvm|--param|-target")
+_WITH_NEXT = re.compile(
+    r"-[oxluzBT]|-X(?:linker|clang|assembler|preprocessor|arch_\w+|cuda-\w+)|-mllvm|--param|-target|-isysroot|--sysroot"
+)
+_NVCCS_WITH_NEXT = re.compile(
+    r"-O|-Xcicc|--?(?:diag-error|dopt|keep-dir|odir|output-directory|ftemplate-depth|ftemplate-backtrace-limit)"
+)
 _LONG_NAMES = {
     **{"--include-path": "-I", "--system-include": "-isystem", "--pre-include": "-include", "--x": "-x"},
     **{"--define-macro": "-D", "--undefine-macro": "-U", "--output-file": "-o", "--optimize": "-O", "--std": "-std"},
@@ -34,7 +39,7 @@ _LONG_NAMES = {
 }
 # What offload chooses, or what changes no product.
 _LEFT_OUT = re.compile(
-    r"-[cvoLl]|-l(?!ineinfo).+|-M[FTQPD]?|-MMD?|-Wp,-MM?D,.*|-f(?:no-)?(?:PI[CE]|pi[ce])|-pipe|-m64|--compile|--?shared"
+    r"-[cvoLluzT]|-l(?!ineinfo).+|-M[FTQPD]?|-MMD?|-Wp,-MM?D,.*|-f(?:no-)?(?:PI[CE]|pi[ce])|-pipe|-m64|--compile|--?shared"
     r"|-Xlinker|-Wl,.*|-rdynamic|-Winvalid-pch|-f(?:no-)?(?:diagnostics-color.*|color-diagnostics)|--?keep"
     r"|-forward-unknown-.*|--forward-unknown-.*|--?(?:cuda|rocm|hip|hip-device-lib|rocm-device-lib)-path=.*|--hip-link"
     r"|-t|--threads|-nogpu(?:inc|lib)|--gcc-toolchain=.*|--verbose|--hip-version=.*"
@@ -64,6 +69,18 @@ def is_nvcc(compiler: str) -> bool:
     return os.path.basename(compiler).startswith("nvcc")
 
 
+def _takes_next_word(flag: str) -> bool:
+    return nvcc_flags.takes_next_word(flag) or bool(_NVCCS_WITH_NEXT.fullmatch(flag))
+
+
+def _words_of(file: Path) -> Argv:
+    text = file.read_text()
+    try:
+        return tuple(shlex.split(text))
+    except ValueError:
+        raise OffloadError(f"{shown(str(file))}: a quote is not closed.\nMend that, then import again.") from None
+
+
 def pairs(words: Argv, folder: str, of_nvcc: bool = False) -> Iterator[tuple[str, ...]]:
     """Each flag with its value, in the short spelling. Files of options are read."""
     rest = iter(words)
@@ -71,14 +88,14 @@ def pairs(words: Argv, folder: str, of_nvcc: bool = False) -> Iterator[tuple[str
         name, equals, value = word.partition("=")
         if word[:1] == "@" or name in ("--options-file", "-optf"):
             for file in [word[1:]] if word[:1] == "@" else (value or next(rest, "")).split(","):
-                yield from pairs(tuple(shlex.split(Path(folder, file).read_text())), folder, of_nvcc)
+                yield from pairs(_words_of(Path(folder, file)), folder, of_nvcc)
         elif name in _LONG_NAMES:
             yield _LONG_NAMES[name], value if equals else next(rest, "")
         elif (flag := next((each for each in _JOINABLE if word.startswith(each)), "")) and "-pch" not in name[:12]:
             yield flag, word[len(flag) :].removeprefix("=") or next(rest, "")
         elif word in ("-xc", "-xc++", "-xhip", "-xcuda", "-x=cu"):
             yield "-x", word[2:].removeprefix("=")
-        elif _WITH_NEXT.fullmatch(word) or (of_nvcc and nvcc_flags.takes_next_word(word)):
+        elif _WITH_NEXT.fullmatch(word) or (of_nvcc and _takes_next_word(word)):
             yield word, next(rest, "")
         else:
             yield (word,)
@@ -86,8 +103,8 @@ def pairs(words: Argv, folder: str, of_nvcc: bool = False) -> Iterator[tuple[str
 
 def is_toolkits(folder: str) -> bool:
     """Whether offload brings this folder of headers or libraries itself."""
-    marks = ("cuda_runtime.h", "hip/hip_runtime.h", "libcudart_static.a", "libamdhip64.so", "../libcudart_static.a")
-    if os.path.basename(folder) == "cccl":
+    marks = ("cuda_runtime.h", "hip/hip_runtime.h", "libcudart_static.a", "libamdhip64.so")
+    if os.path.basename(folder) in ("cccl", "stubs"):
         folder = os.path.dirname(folder)
     # A project's own header of such a name stands in for the toolkit's, and has no `crt` or `amd_detail` beside it.
     is_whole = any(os.path.isdir(os.path.join(folder, each)) for each in ("crt", "hip/amd_detail"))
@@ -159,6 +176,9 @@ class _Translator:
         self._set_level()
         if self._is_gpu:
             self._set_archs()
+            precise = (each for each in self._pairs if re.fullmatch(r"--?prec-div[= ]true", " ".join(each)))
+            if self._keys["fast_math"] and any(precise):
+                self._note("fast_math makes division approximate with clang, though the build had --prec-div=true.")
         else:
             for_gpus = (
                 "fast_math",
@@ -273,9 +293,10 @@ class _Translator:
         value = value.replace("lto_", "sm_")
         names = re.findall(r"(?:sm|compute)_\d+[af]?", value)
         if "gencode" in name or "generate-code" in name:
-            self._archs["gencode"] += names[1:]
+            codes = re.findall(r"(?:sm|compute)_\d+[af]?", re.sub(r"arch=\W*\w+", "", value))
+            self._archs["gencode"] += codes
             if len({each.partition("_")[2] for each in names}) > 1:
-                self._note(f"{names[0]} is not the architecture of {', '.join(names[1:])}: each gets its own macros.")
+                self._note(f"With {value}, each architecture gets its own macros, and not those of `arch`.")
         elif "code" in name:
             self._archs["code"] += names
         elif names:

@@ -18,6 +18,10 @@ from offload.stages.configure import names_in, text_of
 
 _GPU_SCALARS = ("std", "ftz", "precise_sqrt", "max_registers")
 _STILL_NEEDED = "CMake's build folder is still needed for these. Copy them into the project, or write rules for them."
+_COMPILED_TWICE = (
+    "A source was compiled in several ways for one product, and only the first is here. "
+    "Give each other way a static library."
+)
 
 
 @dataclass(eq=False)
@@ -62,7 +66,11 @@ def _level_flag(source: Translated) -> bool:
 
 
 def _draft(project: Project, target: Target) -> Draft:
-    sources = list({each.source: translated(each, project) for each in target.compiles}.values())
+    by_path: dict[str, Translated] = {}
+    for source in (translated(each, project) for each in target.compiles):
+        if by_path.setdefault(source.source, source).keys != source.keys:
+            project.note(_COMPILED_TWICE, f"{shown(source.source)} in {target.name}")
+    sources = list(by_path.values())
     draft = Draft(target, sources, dict(target.keys))
     for source in sources:
         keys, is_gpu = source.keys, source.language in GPU_LANGUAGES
@@ -145,18 +153,23 @@ def _use_templates(project: Project, draft: Draft, found: dict[str, Header | Non
     for folder in (each for each in folders if is_below(each, project.build_folder)):
         files = list(templates.headers_in(folder))
         found.update({each: templates.recovered(each, project.templates) for each in files if each not in found})
-        headers = [header for each in files if (header := found[each])]
-        if len(headers) < len(files) or "/_deps/" in folder or project.makes_headers:
+        earlier = folders[: folders.index(folder)]
+        replaced = [header and _configure(draft, header, folder, earlier) for header in map(found.get, files)]
+        if not all(replaced) or "/_deps/" in folder or project.makes_headers:
             project.note(_STILL_NEEDED, shown(folder))
-        for header in headers:
-            _configure(draft, os.path.relpath(header.file, folder), header)
-        if len(headers) == len(files) and not project.makes_headers:
+        else:
             for table in draft.tables:
                 table.update({key: [each for each in table[key] if each != folder] for key in FOLDER_KEYS})
 
 
-def _configure(draft: Draft, name: str, header: Header) -> None:
-    draft.keys.setdefault("configure", {}).setdefault(name, shown(header.template))
+def _configure(draft: Draft, header: Header, folder: str, earlier: Iterable[str]) -> bool:
+    """Not where it would hide a header that was found first, or change another: one `defines` fills them all."""
+    name, values = os.path.relpath(header.file, folder), draft.keys.get("defines", {})
+    if any(os.path.exists(os.path.join(each, name)) for each in earlier):
+        return False
+    if any(repr(values.get(macro, value)) != repr(value) for macro, value in header.values.items()):
+        return False
+    draft.keys.setdefault("configure", {})[name] = shown(header.template)
     draft.keys.setdefault("defines", {}).update(header.values)
     with open(header.template, "rb") as file:
         named = names_in(text_of(file.read()))
@@ -164,3 +177,4 @@ def _configure(draft: Draft, name: str, header: Header) -> None:
     for table in draft.tables:
         for macro in sorted(named & table["defines"].keys()):
             table["flags"].append((define_flag(macro, table["defines"].pop(macro)),))
+    return True

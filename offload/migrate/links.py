@@ -36,8 +36,10 @@ def _words(target: Target) -> Iterator[tuple[str, str]]:
             yield "-l", "cudart" if value.endswith("shared") else "cudart_static"
         elif flag == "-L" or not flag.startswith("-"):
             yield "-L" if flag == "-L" else "", resolved(value, target.link_folder)
-        elif len(pair) == 1:
-            yield flag, ""
+        elif flag in ("-u", "-z", "-T") and len(pair) == 2:
+            yield f"-Wl,{flag},{value}", ""
+        elif len(pair) == 1 or flag == "-B":
+            yield "".join(pair), ""
 
 
 def _is_searched(folder: str) -> bool:

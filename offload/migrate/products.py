@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from offload.binary import archive, elf, host
 from offload.binary.window import Malformed, Window
-from offload.migrate.model import Compile, Project, Target, shown
+from offload.migrate.compiles import is_nvcc, pairs
+from offload.migrate.model import Compile, Project, Target, resolved, shown
 
 _SYSTEMS_OWN = re.compile(r"ld-linux.*|lib(?:c|m|gcc_s|stdc\+\+|[atl]san|ubsan)\.so.*")
 _VERSION = re.compile(r"(?<=\.so)\.([.\d]+)$")
@@ -105,6 +106,7 @@ def add_targets(project: Project, compiles: Mapping[str, list[Compile]]) -> dict
         for path in held[file.path] if file.kind == "static" else ():
             archives[path].append(target)
     shared = {file.soname or os.path.basename(file.path): each for file, each in found.items() if file.kind == "shared"}
+    shared_dirs = {os.path.dirname(file.path) for file in found if file.kind == "shared"}
     for file, target in found.items():
         own = [file.path] if file.path in outputs else []
         # An object that is in an archive too was taken from there, unless it is a shared library's whole purpose.
@@ -116,7 +118,10 @@ def add_targets(project: Project, compiles: Mapping[str, list[Compile]]) -> dict
                 target.deps.append(archives[path][0])
         target.compiles = [each for path in own for each in compiles[path]]
         target.deps += [shared[name] for name in file.needed if name in shared]
-        target.link_words = tuple(_link_words(file, shared, compiles.get(file.path, ())))
+        target.link_words = tuple(_link_words(file, shared, shared_dirs))
+        for compile_ in compiles.get(file.path, [])[:1]:
+            target.link_folder = compile_.folder
+            target.link_words += tuple(_words_of_one_command(compile_, found))
         if file.kind != "static" and not file.sources:
             project.note("A stripped product may lack sources here. Build it with its symbols.", shown(file.path))
     project.targets += found.values()
@@ -124,10 +129,31 @@ def add_targets(project: Project, compiles: Mapping[str, list[Compile]]) -> dict
     return {path: each for path, each in compiles.items() if path not in used}
 
 
-def _link_words(file: _File, shared: Mapping[str, Target], compiles: Sequence[Compile]) -> Iterator[str]:
-    own_dirs = {each.link_folder for each in shared.values()}
+def _link_words(file: _File, shared: Mapping[str, Target], own_dirs: Collection[str]) -> Iterator[str]:
     yield from (f"-L{each}" for each in file.run_dirs if os.path.realpath(each) not in own_dirs)
     for name in (each for each in file.needed if each not in shared and not _SYSTEMS_OWN.fullmatch(each)):
         yield "-l" + re.sub(r"^lib|\.so[.\d]*$", "", name)
-    # One command compiled and linked it.
-    yield from (flag for each in compiles[:1] for flag in each.flags if flag.startswith(("-l", "-L", "-Wl,")))
+
+
+def _words_of_one_command(compile_: Compile, products: Collection[_File]) -> Iterator[str]:
+    """One that compiles and links. The old build's libraries are left out, or they would be linked again."""
+    own = {_VERSION.sub("", each.path) for each in products if each.kind != "program"}
+    own_names = {os.path.basename(each) for each in own}
+    found = list(pairs(compile_.flags, compile_.folder, is_nvcc(compile_.compiler)))
+
+    def files_of(pair: tuple[str, ...]) -> set[str]:
+        name = "".join(pair)[2:]
+        return {name[1:]} if name.startswith(":") else {f"lib{name}.a", f"lib{name}.so"}
+
+    libraries = [each for each in found if each[0].startswith("-l") and not files_of(each) & own_names]
+    for pair in found:
+        flag, path = pair[0], resolved(pair[-1], compile_.folder)
+        if flag == "-L":
+            serves = any(os.path.exists(os.path.join(path, name)) for each in libraries for name in files_of(each))
+            yield from [f"-L{path}"] if serves or path not in map(os.path.dirname, own) else ()
+        elif re.fullmatch(r"[^-].*\.(?:a|so[.\d]*)", flag):
+            yield from [path] if _VERSION.sub("", path) not in own else ()
+        elif pair in libraries or flag.startswith("-Xlinker") or flag in ("-u", "-z", "-T"):
+            yield from pair
+        elif flag.startswith("-Wl,") and not re.fullmatch(r"-Wl,-rpath[,=][^,]*", flag):  # the product has those
+            yield flag

@@ -47,6 +47,7 @@ def tables_of(project: Project, drafts: Sequence[Draft]) -> Iterator[Table]:
     if len(needed) < len(drafts):
         yield ("features",), {_OPTIONAL: {"default": False, "help": "The targets that CMake left out of `all`"}}
     yield ("defaults",), _written({key: x for key, x in defaults.items() if _OUR_DEFAULTS.get(key, UNSET) != x})
+    files = Counter(each.target.file for each in drafts)
     for draft in drafts:
         target = draft.target
         keys = {**own[target], **draft.keys, "kind": target.kind, "sources": _sources(draft)}
@@ -55,6 +56,9 @@ def tables_of(project: Project, drafts: Sequence[Draft]) -> Iterator[Table]:
         keys["needs"] = [] if target in needed else [_OPTIONAL]
         usual = {"program": "{}", "static": "lib{}.a", "shared": "lib{}.so"}.get(target.kind, "").format(names[target])
         keys["output"] = target.file if target.file != usual else UNSET
+        if files[target.file] > 1:
+            keys["output"] = UNSET
+            project.note("Products share one folder, so those of one name are named after their targets.", target.file)
         yield ("targets", names[target]), _written(keys)
     taken: Counter[str] = Counter()
     for test in (each for each in project.tests if each.target in names):

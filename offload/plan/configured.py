@@ -1,5 +1,6 @@
 """Plans the headers that the key `configure` generates."""
 
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,7 +23,9 @@ def with_configured_headers(context: Context, variant: Variant, deps: Sequence[P
     named: set[str] = set()
 
     def folder_of(templates: Mapping[str, Item], side: str) -> tuple[Item, ...]:
-        folder = os.path.join(context.profile_dir, ".include", variant.name, variant.vendor, side)
+        # Another set of headers gets another folder, so that one which has left the config is not found.
+        digest = hashlib.sha256("\0".join(sorted(templates)).encode()).hexdigest()[:8]
+        folder = os.path.join(context.profile_dir, ".include", variant.name, variant.vendor, f"{side}-{digest}")
         for header, item in templates.items():
             subject = Subject(variant.name, variant.vendor, header)
             named.update(_plan(context, subject, item, values, os.path.join(folder, header)))

@@ -4,6 +4,9 @@ import shlex
 
 import pytest
 
+from offload.migrate import cmake
+from offload.migrate.drafts import drafts_of
+from offload.migrate.model import Compile, Target
 from tests.migrate.importing import assert_same_kernels, foreign, imported, refused
 from tests.support import Project, twins
 from tests.support.programs import NVCC, run, toolchain
@@ -156,6 +159,56 @@ def test_a_release_build_with_other_kinds(tmp_path):
     assert_same_kernels(old / "libmodule.so", new / "libmodule.so", "sm_80: 1 kernel", "compute_90: 1 kernel")
     assert_same_kernels(old / "libclosed.a", new / "libclosed.a", "sm_80: 1 kernel")
     assert_same_kernels(old / "CMakeFiles/ptx.dir/ptx.ptx", new / "ptx.ptx", "compute_90: 1 kernel")
+
+
+def drafted(tmp_path, monkeypatch, script, build="build"):
+    """Of a program in plain C, since CMake takes seconds to try nvcc."""
+    start = (
+        "cmake_minimum_required(VERSION 3.20)\nset(CMAKE_C_COMPILER_FORCED ON)\nproject(p C)\nadd_executable(app m.c)\n"
+    )
+    files = {"CMakeLists.txt": start + script, "m.c": "", "in": "#define V @V@\n", "src/own.h": ""}
+    monkeypatch.chdir(top := foreign(tmp_path / "p", files).path)
+    run("cmake", "-B", build, "-G", "Ninja", cwd=top)
+    project = cmake.read(str((top / build).resolve()))
+    project.targets.append(
+        Target("k", "static", "libk.a", [Compile(f"{top}/k.cu", "nvcc", ("-arch=sm_80",), str(top))])
+    )
+    return project, drafts_of(project, "")[0]
+
+
+def test_a_template_is_not_used_where_a_source_would_see_another_text(tmp_path, monkeypatch):
+    script = """
+        foreach(V 1 2)
+          configure_file(in g/${V}.h)
+        endforeach()
+        set(V 1)
+        configure_file(in h/own.h)
+        target_include_directories(app PRIVATE src ${CMAKE_BINARY_DIR}/g ${CMAKE_BINARY_DIR}/h)
+        target_link_options(app PRIVATE "SHELL:-u hook")
+    """
+    project, app = drafted(tmp_path, monkeypatch, script)
+    assert app.keys == {"configure": {"1.h": "in"}, "defines": {"V": 1}, "link_flags": ["-Wl,-u,hook"]}
+    assert [list(each) for each in project.notes.values()] == [["build/g", "build/h"]]
+
+
+def test_an_external_project_keeps_its_folder(tmp_path, monkeypatch):
+    script = """
+        include(ExternalProject)
+        ExternalProject_Add(other SOURCE_DIR ${CMAKE_SOURCE_DIR}/src)
+        target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}/other/include)
+    """
+    project, app = drafted(tmp_path, monkeypatch, script)
+    assert app.tables[0]["includes"] and "An external project is left out" in "".join(project.notes)
+
+
+def test_a_build_among_the_sources(tmp_path, monkeypatch):
+    script = """
+        enable_testing()
+        add_test(NAME t COMMAND app ${CMAKE_SOURCE_DIR}/data/ WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src)
+        set_tests_properties(t PROPERTIES TIMEOUT "${UNSET}")
+    """
+    project, _ = drafted(tmp_path, monkeypatch, script, build=".")
+    assert project.tests[0].keys == {"args": ["../data/"], "cwd": "src"} and not project.notes
 
 
 HIP_PACKAGE = """

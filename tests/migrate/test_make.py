@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from offload.migrate.compiles import is_toolkits
 from tests.migrate.importing import assert_same_kernels, foreign, imported, refused
 from tests.support.programs import NVCC, run
 
@@ -91,6 +92,8 @@ ARCH = "nvcc -arch=sm_80 -O3 -DNDEBUG"
             f"{ARCH} -isystem=x -I y/../z -I{NVCC.parents[1]}/classic/include",
             {"includes": ["z"], "system_includes": ["x"]},
         ),
+        ("nvcc -O 3 -DNDEBUG -gencode code=sm_80,arch=compute_80", {"archs": ["sm_80"]}),
+        (f"{ARCH} --diag-error 20014", {"nvcc_flags": ["--diag-error", "20014"]}),
         (f"ccache {ARCH} --options-file flags.rsp", {"fast_math": True}),
         ("hipcc -DNDEBUG --offload-arch=gfx90a -fgpu-rdc", {"archs": ["gfx90a"], "rdc": True}),
     ],
@@ -98,6 +101,43 @@ ARCH = "nvcc -arch=sm_80 -O3 -DNDEBUG"
 def test_flags_become_keys(tmp_path, command, expected):
     keys, _ = from_commands(tmp_path, [f"{command} -c a.cu"], {"flags.rsp": "--use_fast_math", "y/a": "", "z/a": ""})
     assert keys == {"kind": "static", "sources": ["a.cu"], "archs": ["sm_80+PTX"], **expected}
+
+
+def test_a_folder_beside_the_toolkits_libraries_is_not_the_toolkits(tmp_path):
+    for name in ("stubs", "openblas"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "libcudart_static.a").touch()
+    assert is_toolkits(f"{tmp_path}/stubs") and not is_toolkits(f"{tmp_path}/openblas")
+
+
+def test_links_that_the_database_shows_in_part(tmp_path):
+    made = {
+        "gcc -c f.c -o f.o": "f.c",
+        "ar rcs lib/libf.a f.o": "",
+        "gcc m.c -o bin/app -Lother -L lib -lf -l rt -z now": "m.c",
+        "gcc -DN=a -c f.c -o a.o": "f.c",
+        "gcc -DN=b -c f.c -o b.o": "f.c",
+        "ar rcs libtwice.a a.o b.o": "",
+        "gcc -DN=c -c f.c -o c.o": "f.c",
+        "ar rcs bin/libtwice.a c.o": "",
+    }
+    commands = {**made, f"{ARCH} --use_fast_math --prec-div=true -cubin k.cu": "k.cu"}
+    entries = [{"directory": ".", "file": file, "command": each} for each, file in commands.items() if file]
+    files = {"f.c": "int N(void) { return 0; }\n", "m.c": "int N(void);\nint main() { return N(); }\n"}
+    empty = dict.fromkeys(("k.cu", "bin/.keep", "lib/.keep"), "")
+    project = foreign(tmp_path / "p", {**files, **empty, "compile_commands.json": json.dumps(entries)})
+    for command in made:
+        run(*command.split(), cwd=project.path)
+    config, printed = imported(project, ".")
+    app = config["targets"]["app"]
+    assert [app[key] for key in ("deps", "libs", "lib_paths", "link_flags")] == [
+        ["f"],
+        ["rt"],
+        ["other"],
+        ["-Wl,-z,now"],
+    ]
+    assert "output" not in {**config["targets"]["twice_static"], **config["targets"]["twice_static_2"]}
+    assert "f.c in twice" in printed and "--prec-div=true" in printed
 
 
 def test_globs_are_exact_and_headers_are_found_where_they_were(tmp_path):
@@ -120,11 +160,12 @@ def test_globs_are_exact_and_headers_are_found_where_they_were(tmp_path):
         ('[{"file": "a.c"}]', "compile_commands.json[0].directory: this is no compilation database"),
         ('[{"directory": ".", "file": "a.c", "command": "cc \'a.c"}]', "[0]: it has no command that can be read"),
         ('[{"directory": ".", "file": "a.c", "command": "cc @gone a.c"}]', "gone: No such file"),
+        ('[{"directory": ".", "file": "a.c", "command": "cc @open a.c"}]', "open: a quote is not closed"),
         ('[{"directory": ".", "file": "a.c", "command": "cc -c a.c"}]', "compiles no CUDA or HIP source"),
     ],
 )
 def test_a_bad_database_writes_nothing(tmp_path, text, message):
-    project = foreign(tmp_path / "p", {"compile_commands.json": text, "a.c": "", "CMakeLists.txt": ""})
+    project = foreign(tmp_path / "p", {"compile_commands.json": text, "a.c": "", "CMakeLists.txt": "", "open": "'"})
     assert message in refused(project, "compile_commands.json")
     assert "run `cmake -B build`" in refused(project, "CMakeLists.txt")
     assert not (project.path / "SConstruct").exists()

@@ -76,6 +76,13 @@ def test_a_feature_rebuilds_only_what_includes_its_header(project):
     assert "config.h.in:2: @MISSING@ has no value" in project.fails().output
 
 
+def test_a_header_that_left_the_config_is_no_longer_found(project):
+    config = '[targets.app]\nkind = "program"\nportable = true\nsources = ["m.c"]\nconfigure."a.h" = "in"\n'
+    project.write({"offload.toml": config + 'configure."b.h" = "in"\n', "in": "", "m.c": "#include <b.h>\nint main;\n"})
+    project.scons()
+    assert "b.h" in project.write({"offload.toml": config}).fails().output
+
+
 def test_templates_are_filled_as_by_cmake(tmp_path):
     values = {
         f"V{i}": each for i, each in enumerate(("ON", "off", "0", "00", "", "a b", "x-NOTFOUND", "n", "@V0@", "\\1"))
