@@ -22,6 +22,7 @@ from offload.vendors.cuda.install import VERSIONS, default_cuda, install_cuda, m
 from offload.vendors.cuda.libraries import LIBRARIES
 
 if TYPE_CHECKING:
+    from offload.config.merge import Scope
     from offload.plan.vendor import Vendor
     from offload.toolchain.find import Finder, Lookup
 
@@ -47,13 +48,19 @@ main.add_command(inspect)
 main.add_command(compare)
 
 
+def _scope(profile: str) -> "Scope":
+    from offload.config import load, merge, schema
+
+    if not os.path.exists(_CONFIG):
+        return merge.Scope(schema.Config(), _CONFIG, ".", merge.DEFAULT_PROFILE, ())
+    return merge.Scope(load.read(_CONFIG, _CONFIG), _CONFIG, ".", profile, ())
+
+
 def _finder(profile: str = "release") -> "Finder":
     """The toolchain that a build in this folder would use."""
-    from offload.config import load, merge
     from offload.toolchain.find import Finder
 
-    scope = merge.Scope(load.read(_CONFIG, _CONFIG), _CONFIG, ".", profile, ()) if os.path.exists(_CONFIG) else None
-    return Finder(scope.tool_paths if scope else {}, os.getcwd())
+    return Finder(_scope(profile).tool_paths, os.getcwd())
 
 
 def _vendors(finder: "Finder") -> list["Vendor"]:
@@ -122,7 +129,8 @@ def import_build(path: str, force: bool) -> None:
 
 @main.command()
 @click.option("--profile", default="release", help="The profile whose [toolchain] applies.")
-def doctor(profile: str) -> None:
+@click.option("--remote", metavar="URL", help="Also checks this Remote Execution server.")
+def doctor(profile: str, remote: str | None) -> None:
     """Shows the tools that a build here would use, and why others were refused."""
     from offload.toolchain.find import CLANG, LLD
 
@@ -154,8 +162,24 @@ def doctor(profile: str) -> None:
         for warning in vendor.link_warnings(own, compressed=False):
             click.echo(textwrap.indent(warning, " " * 14))
     ready = [] if missing & {CLANG.key, LLD.key, "c++"} else [vendor.maker for vendor in usable]
+    is_server_usable = _check_server(remote, profile)
     click.echo(f"Ready to build for {' and '.join(ready)}." if ready else "Not ready to build.")
-    sys.exit(0 if ready else 1)
+    sys.exit(0 if ready and is_server_usable else 1)
+
+
+def _check_server(url: str | None, profile: str) -> bool:
+    from offload.remote import server_from
+
+    if not (server := server_from(url)):
+        return True
+    from offload.remote.connection import connection_for
+    from offload.remote.doctor import checks
+
+    connection, is_usable = connection_for(server, _scope(profile), os.getcwd()), True
+    click.echo(f"{'server':12}{server}")
+    for is_usable, finding in checks(connection):
+        click.echo(f"{'':14}{finding if is_usable else f'FAILED: {finding}'}")
+    return is_usable
 
 
 @main.group()

@@ -11,7 +11,13 @@ RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime"
 FIRST_KINDS = ("program", "static", "shared", "fatbin", "kernels")
 KINDS = (*FIRST_KINDS, "headers", "python")  # a builder may have a later one's name, and then stands in its place
 DEFAULT_BUILD_DIR = "build"
+TOKEN_VARIABLE = "OFFLOAD_REMOTE_TOKEN"
 PREAMBLES_DIR = ".work/.preambles"
+# Compilers and linkers read these variables, so they are part of a result.
+READ_BY_TOOLS = (
+    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "SOURCE_DATE_EPOCH"),
+    "CCC_OVERRIDE_OPTIONS",
+)
 _SIDE_FILES = (".dwo", ".gcno", ".su", ".ci", ".opt.yaml")
 T = TypeVar("T")
 
@@ -155,6 +161,12 @@ class Step(NamedTuple):
         """All that it may leave behind. Some flags make a compiler write a second file, named after its output."""
         stem, is_ours = os.path.splitext(self.outputs[0])[0], work_root(self.outputs[0])
         return *self.outputs, *self.scratch, *(stem + suffix for suffix in _SIDE_FILES if is_ours)
+
+    @property
+    def files_read(self) -> tuple[str, ...]:
+        """Those that are known before it runs."""
+        headers = (path for header in (self.precompiled, self.preamble) if header for path in header.outputs)
+        return *self.inputs, *self.covered, *headers
 
     @property
     def macro_flags(self) -> Argv:

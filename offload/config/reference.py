@@ -20,6 +20,7 @@ _SECTIONS: tuple[tuple[str, type[schema.Table]], ...] = (
     ("Profiles alone", schema.Profile),
     ("`[features]`: each feature", schema.Feature),
     ("`[tests.NAME]`", schema.Test),
+    ("`[remote]`", schema.Remote),
     ("`[package]`", schema.Package),
     ("`requires`", schema.Requires),
 )

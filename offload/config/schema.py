@@ -154,6 +154,23 @@ class Test(Table):
     needs: list[v.Text] | None = _key(_NEEDS)
 
 
+class Remote(Table):
+    instance: v.Text = Field(default="", description="The server's instance name.")
+    platform: dict[v.Text, v.Text] = Field(default={}, description="Properties by which the server chooses workers.")
+    ca_certificate: v.PathValue | None = _key("A PEM file of the authorities to trust. Default: the usual ones.")
+    client_certificate: v.PathValue | None = _key("A PEM file that says who you are.")
+    client_key: v.PathValue | None = _key("The PEM file with that certificate's key.")
+    token_header: Annotated[str, Field(pattern=r"^[A-Za-z][\w.-]*$")] = Field(
+        default="authorization", description="The header for `OFFLOAD_REMOTE_TOKEN`. The default adds `Bearer`."
+    )
+    timeout: Annotated[float, Field(gt=0, le=86400)] = Field(
+        default=30, description="The seconds to wait for an answer, or for more of a file. Default 30."
+    )
+    step_timeout: Annotated[float, Field(gt=0, le=86400)] = Field(
+        default=1800, description="The seconds that a stage may take there, with its time in the queue. Default 1800."
+    )
+
+
 class Config(Table):
     """A whole offload.toml."""
 
@@ -167,4 +184,5 @@ class Config(Table):
     builders: dict[v.Name, Target] = Field(default={}, description="Kinds with settings of their own.")
     targets: dict[v.Name, Target] = Field(default={}, description="What to build.")
     tests: dict[v.Name, Test] = Field(default={}, description="What `scons test` runs.")
+    remote: Remote | None = _key("How to talk to the server that `--offload-remote` names.")
     package: Package | None = _key("What `scons package` and `scons install` ship.")

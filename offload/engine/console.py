@@ -114,12 +114,24 @@ class Console:
         try:
             yield
         finally:
-            if self._trace_path:
-                lane = self._lanes.setdefault(threading.get_ident(), len(self._lanes) + 1)
-                times = {"ts": (start - self._origin) * 1e6, "dur": (time.perf_counter() - start) * 1e6}
-                self._events.append(
-                    {"name": line_of(step), "cat": step.stage, "ph": "X", "pid": 1, "tid": lane, **times}
-                )
+            self.note_run(step, start, time.perf_counter() - start)
+
+    def note_run(self, step: Step, start: float, seconds: float, is_remote: bool = False) -> None:
+        files = {"inputs": step.files_read, "outputs": step.outputs}
+        self.note_span(line_of(step), step.stage, start, seconds, {**files, "remote": is_remote})
+
+    def note_span(self, name: str, kind: str, start: float, seconds: float, details: Any = None) -> None:
+        """For the timeline. `start` is by `time.perf_counter`."""
+        if self._trace_path:
+            lane = self._lanes.setdefault(threading.get_ident(), len(self._lanes) + 1)
+            times = {"ts": (start - self._origin) * 1e6, "dur": seconds * 1e6}
+            event = {"name": name, "cat": kind, "ph": "X", "pid": 1, "tid": lane, "args": details or {}}
+            self._events.append(event | times)
+
+    def summarise(self, line: str) -> None:
+        self._stop_bar()
+        if not self._silent:
+            sys.stdout.write(line + "\n")
 
     def close(self) -> None:
         self._stop_bar()

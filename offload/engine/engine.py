@@ -10,22 +10,24 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from offload.engine import explain
+from offload.engine import explain, placeholders
 from offload.engine.changes import Watch
 from offload.engine.console import Console
 from offload.engine.exchange import Exchange
 from offload.engine.executors import FAULTS, Executor, Failure, Result, Witnesses, failure_of
+from offload.engine.farm import Errand, Farm, Hit
 from offload.engine.hashes import MISSING, FileHashes, hash_text
 from offload.engine.ledger import BuildRecord, Ledger
 from offload.engine.reads import Reads, local, portable
 from offload.engine.shadows import Generated, Shadows
 from offload.engine.snapshot import Changes
 from offload.engine.trials import Trials
-from offload.model import AlternativeFor, Step, work_root
+from offload.model import AlternativeFor, OffloadError, Step, work_root
 
 if TYPE_CHECKING:
     from offload.engine.cache import SharedCache
@@ -51,6 +53,7 @@ class Task(NamedTuple):
     choose_preamble: "Callable[[Task], Step | None] | None" = None
     twin: Step | None = None
     is_paired: bool = False  # it has a twin, or is one
+    must_be_here: bool = False  # something other than a Step may read its outputs
 
 
 class Outcome(NamedTuple):
@@ -68,6 +71,11 @@ class Engine:
         self.reads = Reads(self.hashes, ledger.group)
         self.expect(())
         self.saw_an_edit = False  # to an input, since another Step was judged by it
+        self.farm: Farm | None = None
+        self.task_that_makes: Callable[[str], Task | None] = lambda path: None
+        self._local_turn: AbstractContextManager[object] = nullcontext()
+        self._header_tasks: dict[str, Task] = {}
+        self._bringing: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._changed: set[str] | None = None
         self._trials = Trials(executor, console)
         self._exchange = Exchange(self.reads, console, self._reads_change)
@@ -76,6 +84,15 @@ class Engine:
         code = sorted(path for part in _PACKAGE.glob("*/__init__.py") for path in part.parent.rglob("*.py"))
         code += sorted(_PACKAGE.glob("*.py"))
         self._plugin = hash_text("".join(self.hashes[str(path)] for path in code))
+
+    def use(self, farm: Farm, cores: int) -> None:
+        """SCons then runs as many jobs as the farm takes, which is more than this machine does."""
+        self.farm, self._local_turn = farm, threading.Semaphore(cores)
+
+    def interrupt(self) -> None:
+        self.executor.interrupt()
+        if self.farm:
+            self.farm.interrupt()
 
     def expect(self, generated: Iterable[str]) -> None:
         """The files that this build may write, and that a search could find."""
@@ -100,6 +117,8 @@ class Engine:
 
     def close(self) -> None:
         self.executor.close()
+        if self.farm:
+            self.farm.close()
         self.console.close()
         self.ledger.close(list(self.hashes.learnt.items()), in_good_order=not self.executor.interrupted)
 
@@ -145,6 +164,8 @@ class Engine:
         if " ".join(map(self.hashes.__getitem__, step.outputs)) != record.outputs:
             missing = MISSING in map(self.hashes.__getitem__, step.outputs)
             return "its output is missing" if missing else "something else changed its output"
+        if task.must_be_here and any(map(placeholders.read, step.outputs)):
+            return "its output is only on the server"
         return None
 
     def rely_on(self, changes: Changes) -> None:
@@ -191,10 +212,21 @@ class Engine:
             if task.cache and (entry := self._exchange.retrieve(task.cache, step, signature, task.may_push)):
                 self.console.announce(step, cached=True)
                 self._show(step, entry.messages)
-                return Outcome(signature, recipe, entry.reads, entry.shadows, entry.seconds)
+                outcome = Outcome(signature, recipe, entry.reads, entry.shadows, entry.seconds)
+                self.push(task._replace(cache=None), outcome, entry.messages)
+                return outcome
+            if self.farm and (
+                hit := self.farm.retrieve(step, signature, partial(self._holds, step), task.must_be_here)
+            ):
+                self.console.announce(step, cached=True)
+                self._show(step, hit.messages)
+                return Outcome(signature, recipe, hit.reads, hit.shadows, hit.seconds)
             return self._run(task, signature, recipe)
         except FAULTS as error:
             raise self._failed(failure_of(error, step)) from None
+
+    def _holds(self, step: Step, hit: Hit) -> bool:
+        return not self._reads_change(hit.reads, hit.shadows, step)
 
     def _failed(self, failure: Failure) -> Failed:
         if self.executor.interrupted:
@@ -217,7 +249,7 @@ class Engine:
             step = step._replace(memory=last.get("memory", 0))
             recipe["was_edited"] = last.get("inputs", recipe["inputs"]) != recipe["inputs"]
         self.console.announce(step)
-        if task.twin and not self.why_stale(Task(task.twin, task.environ)):
+        if task.twin and _is_here(task.twin) and not self.why_stale(Task(task.twin, task.environ)):
             step = step._replace(twin=task.twin._replace(seconds=self.ledger.records[task.twin.outputs[0]].seconds))
         result, watch = self._execute(step, task)
         if result.is_copied and step.twin and not self._still_holds(Task(step.twin, task.environ), watch):
@@ -248,9 +280,49 @@ class Engine:
 
     def _execute(self, step: Step, task: Task) -> tuple[Result, Watch]:
         searched = (*step.search.folders, *self._generated.by_folder) if step.search else ()
-        watch = Watch({*map(os.path.dirname, (*step.inputs, *step.outputs)), *searched})
-        with self.console.timed(step):
-            return self.executor.execute(step, task.environ, task.witnesses), watch
+        folders = {*map(os.path.dirname, (*step.inputs, *step.outputs)), *searched}
+        if self.farm and self.farm.runs_steps:
+            watch, record = Watch(folders), self.ledger.records.get(step.outputs[0])
+            before = self.reads.paths(record.reads, step.roots) if record else ()
+            errand = Errand(
+                step, task.environ, task.must_be_here, before, partial(self._could_have_read, step), self._bring
+            )
+            if result := self.farm.execute(errand):
+                return result, watch
+        self._bring(step.files_read)
+        with self._local_turn, self.console.timed(step):
+            watch = Watch(folders)
+            result = self.executor.execute(step, task.environ, task.witnesses)
+        if self.farm:
+            self.farm.note_local_run(step, result)
+        return result, watch
+
+    def _could_have_read(self, step: Step, result: Result) -> list[str]:
+        reads, fresh = self.reads.record(result.reads, step, result.missed, result.searched), self._new_look()
+        return [local(path, step.roots) for path in fresh.of(reads or "", step).splitlines()]
+
+    def _bring(self, paths: Iterable[str]) -> None:
+        """From the server, or else by running the Step that made each. Its record stands if it gives the same again."""
+        for path in filter(placeholders.read, paths):
+            if not (task := self.task_that_makes(path) or self._header_tasks.get(path)):
+                raise OffloadError(f"{path} is only on a server, and no target makes it now.\nDelete it.")
+            with self._bringing[task.step.outputs[0]]:
+                if placeholders.read(path) and not (self.farm and self.farm.fetch(path)):
+                    self._make_again(task)
+
+    def _make_again(self, task: Task) -> None:
+        step = task.step
+        if step.precompiled:
+            self.header(step.precompiled, task.environ)
+        self._bring(step.files_read)
+        self.console.announce(step)
+        with self._local_turn, self.console.timed(step):
+            result = self.executor.execute(step, task.environ, task.witnesses)
+        if result.failure:
+            self._show(step, result.messages)
+            raise self._failed(result.failure)
+        if self.farm:
+            self.farm.restore(step.outputs)
 
     def _vouched_reads(
         self, step: Step, task: Task, result: Result, header_reads: str, watch: Watch
@@ -260,9 +332,9 @@ class Engine:
             return None
         fresh = self._new_look()
         shadows = fresh.of(reads, step)
-        changed = next(
-            filter(watch.has_changed, (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))), ""
-        )
+        # An intermediate file may have taken its placeholder's place meanwhile, and its hash has been checked.
+        files = (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))
+        changed = next(filter(watch.has_changed, (x for x in files if not (self.farm and work_root(x)))), "")
         if changed or (step.preamble and not self._still_holds(Task(step.preamble, task.environ), watch, fresh)):
             what = changed or "a header"
             self.console.say(f"note: {what} changed while {step.label} was built, so the next build repeats that.")
@@ -298,6 +370,7 @@ class Engine:
     def header(self, step: Step, environ: Mapping[str, str]) -> str | None:
         """Not an SCons node, which would be built even when all its users are current or cached. Returns its reads."""
         task, output = Task(step, environ), step.outputs[0]
+        self._header_tasks.update(dict.fromkeys(step.outputs, task))
         with self._header_locks[output]:
             if output not in self._headers:
                 try:
@@ -327,6 +400,12 @@ class Engine:
         return bool(outcome.signature)
 
     def push(self, task: Task, outcome: Outcome | BuildRecord, messages: Sequence[str]) -> None:
+        record = BuildRecord(outcome.signature, "", outcome.reads, outcome.shadows, outcome.seconds)
         if task.cache and task.may_push:
-            record = BuildRecord(outcome.signature, "", outcome.reads, outcome.shadows, outcome.seconds)
             self._exchange.push(task.cache, task.step, record, messages)
+        if self.farm:
+            self.farm.push(task.step, record, messages)
+
+
+def _is_here(step: Step) -> bool:
+    return not any(map(placeholders.read, (*step.files_read, *step.outputs)))

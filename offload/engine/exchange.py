@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from offload.engine import placeholders
 from offload.engine.console import Console
 from offload.engine.flags import words_of
 from offload.engine.ledger import BuildRecord
@@ -28,7 +29,7 @@ class Exchange:
         """Puts the Step's outputs in place."""
         from offload.engine.cache import Corrupt
 
-        for candidate in cache.candidates(signature) if _is_shareable(step) else ():
+        for candidate in cache.candidates(signature) if is_shareable(step) else ():
             try:
                 entry = cache.entry(candidate)
                 for identifier in entry.reads.split():
@@ -52,7 +53,7 @@ class Exchange:
     def push(self, cache: "SharedCache", step: Step, record: BuildRecord, messages: Sequence[str]) -> None:
         from offload.engine.cache import CacheEntry
 
-        if not _is_shareable(step):
+        if not is_shareable(step) or any(map(placeholders.read, step.outputs)):
             return
         try:
             for group in self._reads.groups(record.reads).values():
@@ -66,5 +67,9 @@ class Exchange:
             self._console.say(f"warning: can't write to the CacheDir: {error.strerror}. The build goes on without it.")
 
 
-def _is_shareable(step: Step) -> bool:
-    return step.cacheable and not any(map(_UNSHAREABLE_FLAG.match, words_of(getattr(step.job, "argv", ()))))
+def is_shareable(step: Step) -> bool:
+    return step.cacheable and not is_tied_to_machine(step)
+
+
+def is_tied_to_machine(step: Step) -> bool:
+    return any(map(_UNSHAREABLE_FLAG.match, words_of(getattr(step.job, "argv", ()))))

@@ -5,6 +5,8 @@ import os
 import time
 from collections.abc import Mapping
 
+from offload.engine import placeholders
+
 MISSING = "-"
 # A file this young could change again without its times moving, on a file system with coarse clocks.
 RACY_NANOSECONDS = 2 * 10**9
@@ -16,6 +18,10 @@ def hash_of(data: bytes) -> str:
 
 def hash_text(text: str) -> str:
     return hash_of(text.encode(errors="surrogateescape"))
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 class FileHashes:
@@ -60,12 +66,15 @@ class FileHashes:
             return None
 
     def _hash(self, path: str, status: os.stat_result, ours: bool) -> str:
-        stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        stamp = stamp_of(status)
         known = self.learnt.get(path) or self._remembered.get(path)
         if known and known[0] == stamp and not ours:
             return known[1]
-        with open(path, "rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        if status.st_size < placeholders.LONGEST and (stored := placeholders.read(path)):
+            digest = stored.blob.sha256[:32]
+        else:
+            with open(path, "rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
         if ours or abs(time.time_ns() - status.st_ctime_ns) > RACY_NANOSECONDS:
             self.learnt[path] = stamp, digest
         return digest

@@ -106,8 +106,7 @@ class Run:
     def _note_files_in(self, argv: Sequence[str], folder: str) -> None:
         """No depfile lists a response file, a plugin, a profile or a list of symbols."""
         step, suffix = self.step, temporary_suffix(os.getpid())
-        own = {*step.inputs, *step.covered, *step.outputs, *step.scratch}
-        own.update(path for header in (step.precompiled, step.preamble) if header for path in header.outputs)
+        own = {*step.files_read, *step.outputs, *step.scratch}
         named = files_named(argv[1:], folder)
         self.reads += [path for path in named if os.path.normpath(path) not in own and suffix not in path]
 

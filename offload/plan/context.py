@@ -11,16 +11,10 @@ from typing import NamedTuple, Protocol
 from offload.config.settings import Item
 from offload.engine.flags import expanded
 from offload.gpus.registry import PlatformName, VendorName
-from offload.model import AlternativeFor, Argv, Step, Subject, Witness, unique
+from offload.model import READ_BY_TOOLS, AlternativeFor, Argv, Step, Subject, Witness, unique
 from offload.plan.vendor import Platform, Vendor, vendor_named
 from offload.toolchain.find import Toolchain
 from offload.toolchain.kits import HostCompiler, Tool
-
-# Compilers and linkers read these, so they are part of a result.
-_READ_BY_TOOLS = (
-    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "SOURCE_DATE_EPOCH"),
-    "CCC_OVERRIDE_OPTIONS",
-)
 
 
 class Files(Protocol):
@@ -128,7 +122,7 @@ class Context:
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        return tuple(f"{name}={self.host.environ[name]}" for name in _READ_BY_TOOLS if name in self.host.environ)
+        return tuple(f"{name}={self.host.environ[name]}" for name in READ_BY_TOOLS if name in self.host.environ)
 
 
 def as_argument(path: str) -> str:

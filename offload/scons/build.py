@@ -24,6 +24,7 @@ from offload.engine.hashes import hash_of
 from offload.engine.ledger import Ledger
 from offload.engine.running import remove_temporaries
 from offload.model import AlternativeFor, OffloadError, Step, Subject, faults_of
+from offload.remote import farm_for, server_from
 from offload.scons import internals
 from offload.scons.extent import expected_outputs, wanted_nodes
 from offload.scons.files import ProjectFiles
@@ -33,12 +34,13 @@ from offload.scons.nodes import make_step_node
 from offload.scons.twins import Twins
 
 if TYPE_CHECKING:
+    from offload.config.merge import Scope
     from offload.engine.cache import SharedCache
 
 
 class Build:
-    def __init__(self, files: ProjectFiles, build_dir: str, witnesses: Mapping[str, Witnesses]) -> None:
-        """The first target's `build_dir` holds the records of all."""
+    def __init__(self, files: ProjectFiles, build_dir: str, witnesses: Mapping[str, Witnesses], scope: "Scope") -> None:
+        """The first target's `build_dir` holds the records of all, and its config says how to reach a server."""
         option = SCons.Script.GetOption
         writes = not any(option(name) for name in ("no_exec", "question", "clean", "help"))
         trace = option("offload_trace") and os.path.join(SCons.Script.GetLaunchDir(), option("offload_trace"))
@@ -51,6 +53,12 @@ class Build:
         ledger = Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes)
         self.engine = Engine(ledger, console, LocalExecutor(console.command, console.colour))
         self.graph = Graph(files, self.engine, witnesses, partial(make_step_node, build=self))
+        self.engine.task_that_makes = self.graph.task_that_makes
+        server = server_from(*map(option, ("offload_remote", "offload_remote_mode", "offload_remote_strict")))
+        if server and writes:
+            self.engine.use(farm_for(server, scope, files.top, self.engine), internals.jobs_and_cores()[1])
+        # A worker has no preambles or twins, and to wait for one would leave the farm idle.
+        self._shares_work = not (self.engine.farm and self.engine.farm.runs_steps)
         self.alternatives: dict[Subject, AlternativeFor] = {}
         self.pretended: set[Node] = set()  # under -n, these would have run
         self._wanted: set[Node] = set()
@@ -98,7 +106,7 @@ class Build:
         def listen() -> None:
             while number := os.read(reader, 1):
                 if number[0] in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                    self.engine.executor.interrupt()
+                    self.engine.interrupt()
 
         threading.Thread(target=listen, daemon=True).start()
 
@@ -134,7 +142,7 @@ class Build:
         return task
 
     def _choose_preamble(self, task: Task) -> Step | None:
-        if task.step.stage not in ("device", "host"):
+        if task.step.stage not in ("device", "host") or not self._shares_work:
             return None
         with self._choosing:
             from offload.clang.preambles.choice import Chooser
@@ -152,7 +160,7 @@ class Build:
         self._begin()
         if self._phase == "build" and self._writes and not self._wanted:
             self._wanted = wanted_nodes(self.files.dir_node("."))
-            self._twins = Twins(self.graph.all_steps())
+            self._twins = Twins(self.graph.all_steps() if self._shares_work else [])
             if len(self.graph.stale) + len(self.graph.unsure) >= 2 * min(internals.jobs_and_cores()):
                 self._put_twins_first(self._twins)
 

@@ -10,7 +10,7 @@ import SCons.Node.FS
 import SCons.Subst
 import SCons.Util
 
-from offload.model import Argv, OffloadError
+from offload.model import TOKEN_VARIABLE, Argv, OffloadError
 
 
 class Variables(NamedTuple):
@@ -79,6 +79,7 @@ def environ_of(env: Any) -> dict[str, str]:
     return {
         name: os.pathsep.join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         for name, value in env["ENV"].items()
+        if name != TOKEN_VARIABLE
     }
 
 

@@ -109,7 +109,11 @@ class Graph:
         env = self.steps[step.outputs[0]].env
         if id(env) not in self._environs:
             self._environs[id(env)] = environ_of(env)
-        return Task(step, self._environs[id(env)], witnesses=self._witnesses.get(step.outputs[0], tuple))
+        witnesses, is_named = self._witnesses.get(step.outputs[0], tuple), step.outputs[0] in self._named
+        return Task(step, self._environs[id(env)], witnesses=witnesses, must_be_here=is_named)
+
+    def task_that_makes(self, path: str) -> Task | None:
+        return self.task(self.steps[path].step) if path in self.steps else None
 
     def may_run(self, path: str) -> bool:
         """Whether what makes this file may have to. It looks at no file that the build could yet change."""

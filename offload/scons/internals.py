@@ -1,6 +1,7 @@
 """What we need of SCons that it does not offer."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -68,9 +69,12 @@ def after_success(call: Callable[[], None]) -> None:
 
 
 def _build_targets(*arguments: Any, original: Any = SCons.Script.Main._build_targets) -> Any:
-    with user_errors():
+    try:
         for call in _before:  # one may add another
             call()
+    except (OffloadError, SCons.Errors.StopError) as error:  # with no SConscript running, SCons would show its stack
+        print(f"scons: *** {error}", file=sys.stderr)
+        sys.exit(2)
     nodes = original(*arguments)
     for call in _after if nodes and not SCons.Script.Main.this_build_status else ():
         call()

@@ -20,7 +20,7 @@ import SCons.Script
 from offload import looks
 from offload.engine import snapshot
 from offload.engine.hashes import hash_text
-from offload.model import DEFAULT_BUILD_DIR, RUNTIME_DIR
+from offload.model import DEFAULT_BUILD_DIR, RUNTIME_DIR, TOKEN_VARIABLE
 from offload.scons import aliases, internals
 from offload.scons.environment import Variables
 from offload.scons.internals import Node
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = ("offload_archs", "offload_cache_size", "offload_compiler", "offload_features", "offload_profile")
 _NEED_A_PLAN = ("no_exec", "help", "offload_trace")
-_SET_BY_SHELLS = ("_", "OLDPWD", "PWD", "SHLVL")
+_NO_PART_OF_A_PLAN = ("_", "OLDPWD", "PWD", "SHLVL", TOKEN_VARIABLE)
 
 
 class Call(NamedTuple):
@@ -121,7 +121,7 @@ class _Config:
             text = Path(path).read_text("utf-8-sig")
             table = tomllib.loads(text)
             self._build_dir = os.path.join(os.path.dirname(path), table.get("build_dir", DEFAULT_BUILD_DIR))
-            environ = sorted(item for item in os.environ.items() if item[0] not in _SET_BY_SHELLS)
+            environ = sorted(item for item in os.environ.items() if item[0] not in _NO_PART_OF_A_PLAN)
             options = list(map(SCons.Script.GetOption, _OPTIONS))
             place = self._top.get_abspath(), path, RUNTIME_DIR, sys.prefix, SCons.__version__
             given = text, call.profile, call.variables, options, SCons.Script.ARGLIST, environ, place

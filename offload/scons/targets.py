@@ -98,7 +98,7 @@ class Registry:
             context, declarations, {**self.declared, **same_profile}, len(self.build.graph.steps) if self.build else 0
         )
         _refuse_shared_outputs(planned.values(), self.owners)
-        self.build = build = self.build or Build(files, build_dir, self.witnesses)
+        self.build = build = self.build or Build(files, build_dir, self.witnesses, scope)
         for foreign in context.foreign:
             self._declare_foreign(env, foreign)
         build.databases.add(build_dir, editors.commands((*self.steps, *context.for_editors), toolchain))

@@ -73,6 +73,13 @@ def _add_options() -> None:
     add("--offload-profile", metavar="NAME", help="Build with this profile: release, debug, or one of the config's.")
     add("--offload-prefix", metavar="DIR", help="Where `scons install` lays out the package.")
     add("--offload-cache-size", metavar="SIZE", help="After adding to the CacheDir, prune it to a size such as 10G.")
+    add(
+        "--offload-remote",
+        metavar="URL",
+        help="Use this Remote Execution server: grpc://HOST:PORT, or grpcs:// for TLS.",
+    )
+    add("--offload-remote-mode", metavar="MODE", help="execute (the default), cache, or read to store nothing there.")
+    add("--offload-remote-strict", action="store_true", help="Fail where the build would fall back to this machine.")
     add("--offload-wheel", help=optparse.SUPPRESS_HELP)  # for our own back end
     add("--offload-verbose", action="store_true", help="Show each command.")
     add("--offload-trace", metavar="FILE", help="Write a timeline that Perfetto opens.")

@@ -69,7 +69,7 @@ class Project:
         """Builds, and asserts a clean refusal."""
         result = self._run(args, env)
         assert result.status > 0, result.output
-        assert "Traceback" not in result.output, result.output
+        assert "Traceback" not in result.output and "SCons/Script/Main.py" not in result.output, result.output
         return result
 
     def _run(self, args, env):

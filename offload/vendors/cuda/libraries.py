@@ -35,6 +35,13 @@ LIBRARIES = {
 }
 
 
+# The other libraries in the same wheel.
+_COMPANIONS = {
+    **{"cublas": ("cublasLt", "nvblas"), "cudnn": ("cudnn_*",), "cufft": ("cufftw",)},
+    **{"cusolver": ("cusolverMg",), "npp": ("npp*",), "nvrtc": ("nvrtc-builtins",)},
+}
+
+
 def is_nvidias(name: str) -> bool:
     return any(re.fullmatch(library.links, name) for library in LIBRARIES.values())
 
@@ -64,8 +71,9 @@ def held_by(wheels: Collection[str], major: int) -> Iterator[tuple[str, str]]:
     """An extra of a wheel counts as one, spelt `name[extra]`. Before CUDA 13, each library has a folder of its own."""
     for name in ("cudart", *(each for each in LIBRARIES if each not in ("nvml", "nvtx"))):
         part = {"cudart": "cuda-runtime", "nvrtc": "cuda-nvrtc"}.get(name, name)
+        files = [f"lib{each}.so" for each in (name, *_COMPANIONS.get(name, ()))]
         is_in_toolkit = f"cuda-toolkit[{name}]" in wheels
         if major >= 13 and (is_in_toolkit or f"nvidia-{part}" in wheels):
-            yield f"lib{name}*", f"nvidia/cu{major}/lib"
+            yield from ((each, f"nvidia/cu{major}/lib") for each in files)
         elif is_in_toolkit or f"nvidia-{part}-cu{major}" in wheels:
-            yield f"lib{name}*", f"nvidia/{part.replace('-', '_')}/lib"
+            yield from ((each, f"nvidia/{part.replace('-', '_')}/lib") for each in files)
