@@ -26,7 +26,8 @@ def _boolean(key: str) -> Callable[[str], Translation]:
 
 def words_in(value: str) -> list[str]:
     """nvcc splits at commas, and then hands the result to a shell."""
-    text = re.sub(r"\\+,", "\0", value.strip("\"'")).replace(",", " ").replace("\0", ",")
+    whole = re.fullmatch(r"""["']([^"']*)["']""", value)
+    text = re.sub(r"\\+,", "\0", whole[1] if whole else value).replace(",", " ").replace("\0", ",")
     try:
         return shlex.split(text)
     except ValueError:

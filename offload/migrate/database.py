@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from offload.config.nvcc_flags import takes_next_word
 from offload.migrate import products
 from offload.migrate.compiles import is_nvcc, pairs
 from offload.migrate.model import Compile, Project, Target, resolved, shown
@@ -44,6 +45,12 @@ def _entries(path: str) -> list[_Entry]:
         raise OffloadError(f"{path}{where}: this is no compilation database: {first['msg']}.\n{_WAY_OUT}") from None
 
 
+def _is_left_over(flag: str, after: str) -> bool:
+    """Bear takes out the linker's flags, such as -rdynamic, but not the flag that passed them on."""
+    is_nvccs = after in ("-o", "-c", "") or after.endswith(".cu") or (after != "-Werror" and takes_next_word(after))
+    return flag in ("-Xcompiler", "--compiler-options", "-Xlinker") and is_nvccs
+
+
 def _made(path: str, project: Project) -> Iterator[_Made]:
     for index, entry in enumerate(_entries(path)):
         folder = resolved(entry.directory, os.path.dirname(os.path.abspath(path)))
@@ -52,6 +59,7 @@ def _made(path: str, project: Project) -> Iterator[_Made]:
             compiler, *flags = argv[1:] if argv and os.path.basename(argv[0]) in _LAUNCHERS else argv
         except ValueError:
             raise OffloadError(f"{path}[{index}]: it has no command that can be read.\n{_WAY_OUT}") from None
+        flags = [flag for flag, after in zip(flags, [*flags[1:], ""], strict=False) if not _is_left_over(flag, after)]
         source, found = resolved(entry.file, folder), list(pairs(tuple(flags), folder, is_nvcc(compiler)))
         if "tmpxft_" in source or any(pair[0] in _COMPILES_NOTHING for pair in found):  # nvcc's own steps
             continue

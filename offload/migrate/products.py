@@ -130,7 +130,7 @@ def add_targets(project: Project, compiles: Mapping[str, list[Compile]]) -> dict
 
 
 def _link_words(file: _File, shared: Mapping[str, Target], own_dirs: Collection[str]) -> Iterator[str]:
-    yield from (f"-L{each}" for each in file.run_dirs if os.path.realpath(each) not in own_dirs)
+    yield from (f"-L{each}" for each in file.run_dirs if each and os.path.realpath(each) not in own_dirs)
     for name in (each for each in file.needed if each not in shared and not _SYSTEMS_OWN.fullmatch(each)):
         yield "-l" + re.sub(r"^lib|\.so[.\d]*$", "", name)
 

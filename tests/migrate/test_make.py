@@ -85,6 +85,10 @@ ARCH = "nvcc -arch=sm_80 -O3 -DNDEBUG"
             {"defines": {"A": True, "B": 1, "C": '"x, y"', "D": "", "E": False}},
         ),
         (f"{ARCH} -Xcompiler -fopenmp,-fPIC,-march=x86-64", {"openmp": True, "host_flags": ["-march=x86-64"]}),
+        (
+            f"""{ARCH} -Xcompiler ',"-DA","-Wall"' -Xcompiler -Xcompiler -fPIC""",
+            {"defines": {"A": True}, "host_flags": ["-Wall"]},
+        ),
         (f"{ARCH} -Xptxas -v --fmad=false", {"ptxas_flags": ["-v"], "device_flags": ["-ffp-contract=off"]}),
         (f"{ARCH} --default-stream per-thread", {"defines": {"CUDA_API_PER_THREAD_DEFAULT_STREAM": 1}}),
         (f"{ARCH} --extended-lambda -Werror all-warnings -MD -MF a.d", {"nvcc_flags": ["--extended-lambda"]}),
