@@ -11,6 +11,7 @@ RUNTIME_DIR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "runtime"
 FIRST_KINDS = ("program", "static", "shared", "fatbin", "kernels")
 KINDS = (*FIRST_KINDS, "headers", "python")  # a builder may have a later one's name, and then stands in its place
 DEFAULT_BUILD_DIR = "build"
+PACKAGE_ROOT = "/<package-"  # starts the stand-in of a root whose files are other people's, and no tool's
 TOKEN_VARIABLE = "OFFLOAD_REMOTE_TOKEN"
 PREAMBLES_DIR = ".work/.preambles"
 # Compilers and linkers read these variables, so they are part of a result.
@@ -139,7 +140,7 @@ class Step(NamedTuple):
     family: str = ""  # of architectures for which the stage makes the same code, where it is given the same
     # These four change no result. They are filled in as the Step is about to run.
     memory: int = 0  # in bytes, as it took last time
-    seconds: float = 0  # that it took, where it is a twin
+    seconds: float = 0  # that it took, where it is a twin; from a plan, a guess
     preamble: "Step | None" = None
     twin: "Step | None" = None  # the same work for an earlier architecture of the family, which is done
     after: tuple[str, ...] = ()  # built with this step, and no part of its result

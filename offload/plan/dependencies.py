@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePath
 
 from offload.config.settings import Item, Settings
-from offload.model import Argv, faults_of
+from offload.model import PACKAGE_ROOT, Argv, faults_of
 from offload.plan.context import Context
 from offload.plan.front_end import options
 from offload.plan.graph import Product, exports_of, link_order
@@ -111,5 +111,5 @@ def with_last_folder(folder: str, settings: Settings) -> Settings:
     """It may hold another release of the toolkit's own headers too."""
     if folder in settings.flags:
         return settings
-    root = folder, f"/<{os.path.basename(os.path.dirname(folder))}-headers>"
+    root = folder, f"{PACKAGE_ROOT}{os.path.basename(os.path.dirname(folder))}>"
     return replace(settings, flags=(*settings.flags, "-idirafter", folder), roots=(*settings.roots, root))

@@ -18,6 +18,7 @@ from offload.toolchain.checks import not_implied
 
 PREPROCESSOR_FLAG = re.compile(r"-D|-U|-I|-isystem")
 _SEARCH_FLAG = re.compile(r"-I|-isystem|-iquote|-idirafter")
+_SECONDS_WITH_BINDINGS = 60  # a guess, which keeps so long a compile from starting last
 _FORCED_INCLUDE = re.compile(r"-include|-imacros")
 
 
@@ -132,6 +133,7 @@ class FrontEnd:
         search = self.search(argv)._replace(source=file)
         inputs, tools = (file, *common.depends), (compiler.identity, *context.variables)
         step = Step("compile", self.subject(source.path), job, inputs, (output,), tools, search, compiler.roots)
+        step = step._replace(seconds=_SECONDS_WITH_BINDINGS) if settings.bindings else step
         return self.add_host_code(source, self.platform.with_macros(step, settings, source.archs))
 
     def _plain_compiler(self, is_c: bool, settings: Settings) -> PlainCompiler:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from offload import looks
 from offload.config.settings import Item, Settings
-from offload.model import RUNTIME_DIR, OffloadError
+from offload.model import PACKAGE_ROOT, RUNTIME_DIR, OffloadError
 from offload.plan.context import Context
 from offload.plan.graph import Product
 from offload.plan.sources import Variant, with_settings
@@ -25,9 +25,9 @@ def with_python(context: Context, variant: Variant) -> Variant:
     place = own.places.get("bindings", variant.place)
     if not looks.isfile(os.path.join(headers := sysconfig.get_path("include"), "Python.h")):
         raise OffloadError(f"{place}: {headers} has no Python.h.\nInstall Python's headers: the package python3-dev.")
-    folders = {headers: "/<python>"}
+    folders = {headers: f"{PACKAGE_ROOT}python>"}
     for index, folder in enumerate(_HEADERS.get(own.bindings or "", ())):
-        folders[os.path.join(folder_of(str(own.bindings), place), folder)] = f"/<{own.bindings}-{index}>"
+        folders[os.path.join(folder_of(str(own.bindings), place), folder)] = f"{PACKAGE_ROOT}{own.bindings}-{index}>"
     if variant.kind == "python":
         variant = _as_module(variant)
     if own.bindings == "torch":

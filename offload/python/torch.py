@@ -14,10 +14,10 @@ from offload.config import load, schema
 from offload.config.merge import Declaration, Layer, merged
 from offload.config.settings import Item, Settings
 from offload.gpus.rules import rules_of
-from offload.model import OffloadError
+from offload.model import PACKAGE_ROOT, OffloadError
 from offload.plan.context import Context
 from offload.plan.dependencies import with_last_folder
-from offload.plan.sources import Variant, with_settings
+from offload.plan.sources import Source, Variant, with_settings
 from offload.python.installed import folder_of
 from offload.toolchain.probes import Probe, Refused, remembered
 
@@ -43,6 +43,11 @@ print(json.dumps({
 """
 _ARCH_VARIABLES = {"cuda": "TORCH_CUDA_ARCH_LIST", "hip": "PYTORCH_ROCM_ARCH"}
 _NAMED_IN_HEADERS = ("cublas", "cusparse", "cusolver")
+_COMMENT = r"//[^\n\\]*+\n|/\*(?s:.*?)\*/"
+_INCLUDE = r"#[ \t]*include[ \t]*<"
+_GUARDED = r"[a-z_]+|cuda\w*\.h|(?:torch|ATen|c10)/[\w/.]+"
+_HEAVY = r"torch/(?:extension|torch|all|types)\.h|ATen/ATen\.h"
+_START = re.compile(rf"(?>\s+|{_COMMENT}|{_INCLUDE}(?:{_GUARDED})>)*?{_INCLUDE}(?:{_HEAVY})>")
 
 
 class Torch(NamedTuple):
@@ -157,8 +162,21 @@ def with_torch(context: Context, variant: Variant) -> Variant:
         libs=(*own.libs, *(Item(name, place, ".") for name in names)),
         lib_paths=(*own.lib_paths, item("lib")),
         host_dirs=(str(item("lib").value),),
-        roots=(*variant.settings.roots, (str(item("include").value), "/<torch>")),
+        roots=(*variant.settings.roots, (str(item("include").value), f"{PACKAGE_ROOT}torch>")),
         runtime=own.runtime or "shared",
         places={"runtime": place, **own.places},
     )
-    return variant._replace(settings=settings, sources=tuple(sources))
+    return variant._replace(settings=settings, sources=tuple(_precompiling(context, each, place) for each in sources))
+
+
+def _precompiling(context: Context, source: Source, place: str) -> Source:
+    """Where a source begins with these headers anyway, it changes nothing to put them first."""
+    if (source.language, source.compiler) != ("gpu", "clang") or source.settings.precompile:
+        return source
+    try:
+        start = _START.match(context.files.read(source.path).decode("utf-8-sig", "replace"))
+    except OSError:  # it is yet to be generated
+        return source
+    names = re.findall(rf"{_COMMENT}|{_INCLUDE}([^>]+)>", start[0]) if start else ()
+    headers = tuple(Item(f"<{name}>", place, ".") for name in names if name and name != "cuda_runtime.h")
+    return source._replace(settings=replace(source.settings, precompile=headers)) if headers else source

@@ -63,6 +63,8 @@ class Graph:
     def _own_cost(self, step: Step) -> float:
         if record := self._engine.ledger.records.get(step.outputs[0]):
             return record.seconds
+        if step.seconds:
+            return step.seconds
         with suppress(OSError):
             if step.search and step.search.source:
                 return 1 + os.path.getsize(os.path.join(self._files.top, step.search.source)) * _SECONDS_PER_BYTE

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import offload
-from offload.python import loading
+from offload.python import loading, torch
 from tests.plan.planning import refusal
 from tests.support.running import run_interpreted
 
@@ -75,3 +75,20 @@ def test_a_kernel(tmp_path):
 )
 def test_refusals(keys, message):
     assert message in refusal(f'[targets.m]\nkind = "python"\narchs = "sm_80"\nsources = ["a.c"]\n{keys}')
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("start", "is_precompiled"),
+    [
+        ("/* a */ // b\r\n#include <vector>\n# include <c10/util/Half.h>\n", True),
+        ("#define A\n", False),
+        ("#include <own.h>\n", False),
+        ("#if 0\n", False),
+        ("/* a */ int a; /* b */\n", False),
+        ("/*\n", False),
+        ("// a \\\n", False),
+    ],
+)
+def test_torchs_header_is_put_first_only_where_it_comes_first(start, is_precompiled):
+    assert bool(torch._START.match(f"{start}#include <torch/extension.h>\n")) == is_precompiled

@@ -13,6 +13,7 @@ from buildstream._protos.google.longrunning import operations_pb2
 from offload.engine import placeholders
 from offload.remote import installed, protocol
 from tests.migrate.importing import OFFLOAD
+from tests.nvcc.test_examples import NEED_CLANG
 from tests.support import ROOT, Project
 from tests.support.programs import attempt, run
 
@@ -28,10 +29,13 @@ def totals(result):
     return tuple(map(int, re.search(r"remote: (\d+) hits, (\d+) runs", result.output).groups()))
 
 
-def examples(folder):
+def examples(folder, arguments):
     for name in ("examples", "site_scons"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "SConstruct", folder)
+    if "--offload-compiler=nvcc" in arguments:
+        config = folder / "examples/offload.toml"
+        config.write_text(re.sub(rf"\[targets\.({'|'.join(NEED_CLANG)})\]\n(.+\n)+", "", config.read_text()))
     return Project(folder)
 
 
@@ -45,7 +49,7 @@ def examples(folder):
     ],
 )
 def test_the_examples_are_the_same_from_a_worker_the_cache_and_this_machine(tmp_path, server, arguments):
-    here, there, fresh = (examples(tmp_path / name) for name in ("here", "there", "fresh"))
+    here, there, fresh = (examples(tmp_path / name, arguments) for name in ("here", "there", "fresh"))
     here.scons("-j2", *arguments)
     built = there.scons("-j200", server.option, STRICT, "--offload-trace=trace.json", *arguments)
     assert products(there) == products(here) != {}

@@ -15,7 +15,7 @@ from offload.clang.preambles.leading import Prefix
 from offload.clang.same_text import Digests, digests_of, macros_after
 from offload.clang.source_pass import Pass
 from offload.engine.running import Run, ToolFailed, write_file
-from offload.model import Argv, Step, unique, without_escapes
+from offload.model import PACKAGE_ROOT, Argv, Step, unique, without_escapes
 from offload.plan.front_end import options
 from offload.stages import results
 from offload.stages.header_search import preprocessed
@@ -115,7 +115,7 @@ class Preamble(NamedTuple):
     def _examine(self, job: Pass, reading: int, text: str, run: Run) -> Facts:
         base = MendedFiles()
         first_reading = base.load(run.step.precompiled.outputs[0]) if run.step.precompiled else 0
-        tools = tuple(f"{folder}/" for folder, _ in run.step.roots)
+        tools = tuple(f"{folder}/" for folder, name in run.step.roots if not name.startswith(PACKAGE_ROOT))
         code = "".join(_of_others(text, tools))
         paths = [path for path in run.reads if os.path.isfile(path) and not path.endswith(".pch")]
         others = [path for path in paths if not _is_a_tools(path, tools)]
