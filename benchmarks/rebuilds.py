@@ -5,16 +5,18 @@
 """
 
 import argparse
+import itertools
 import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from benchmarks import chart
 from benchmarks.builds import ARCHS, JOBS, Build, CMakeNvcc, NinjaHip, Offload
+from offload.config.settings import COMPILERS
 from offload.model import RUNTIME_DIR
 
 _SOURCES = Path(__file__).with_name("sources")
@@ -50,28 +52,27 @@ def _edited(build: Build, name: str, old: str, new: str, rounds: int = 1) -> flo
     return statistics.median(seconds)
 
 
-def _lone(make: Callable[[Path], Build], folder: Path, arch: str) -> float:
+def _lone(makers: Sequence[Callable[[Path], Build]], folder: Path, arch: str) -> list[float]:
     """The source that `offload init` writes."""
-    seconds = []
-    for number in range(5):
-        (own := folder / str(number)).mkdir(parents=True)
+    seconds: list[list[float]] = [[] for _ in makers]
+    for number, (side, make) in itertools.product(range(9), enumerate(makers)):
+        (own := folder / f"{number}-{side}").mkdir(parents=True)
         for source in Path(RUNTIME_DIR, "starter").glob("*.cu"):
             shutil.copy(source, own)
         (build := make(own)).configure([arch])
-        seconds.append(build.build())
-    return statistics.median(seconds)
+        seconds[side].append(build.build())
+    return list(map(statistics.median, seconds))
 
 
-def _measure(build: Build, archs: list[str], rounds: int, with_header: bool = True) -> dict[str, float]:
-    seconds = {CLEAN: build.build()}
-    seconds |= {case: _edited(build, *edit, rounds) for case, edit in _EDITS.items()}
-    if with_header:
-        seconds[HEADER] = _edited(build, "common.cuh", '": " + LAST_ERROR', '" ends with " + LAST_ERROR')
+def _cases(build: Build, archs: list[str], rounds: int) -> Iterator[tuple[str, float]]:
+    yield CLEAN, build.build()
+    yield from ((case, _edited(build, *edit, rounds)) for case, edit in _EDITS.items())
+    yield HEADER, _edited(build, "common.cuh", '": " + LAST_ERROR', '" ends with " + LAST_ERROR')
     for path in (build.folder / name for name in _WITH_THE_LIST_OF_ARCHS):
         path.write_text(path.read_text().replace("#ifndef __HIP__", "#if 0"))
     build.build()
     build.configure(archs)
-    return {**seconds, ARCH: build.build()}
+    yield ARCH, build.build()
 
 
 def _with_warm_cache(make: Callable[..., Build], root: Path, archs: list[str]) -> float:
@@ -82,13 +83,10 @@ def _with_warm_cache(make: Callable[..., Build], root: Path, archs: list[str]) -
     return seconds
 
 
-def _cell(seconds: float | None, peers: float) -> str:
-    return f"{seconds:.2f} s ({peers / seconds:.1f}x)" if seconds else ""
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("vendor", choices=list(_PEERS))
+    parser.add_argument("--compiler", choices=COMPILERS, default=COMPILERS[0], help="offload's, for NVIDIA")
     parser.add_argument("--chart", type=Path, help="an SVG to write")
     options = parser.parse_args()
     archs, (peer, make_peer) = ARCHS[options.vendor], _PEERS[options.vendor]
@@ -97,22 +95,23 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        theirs = _measure(_fresh(make_peer, root / "peer", archs[:4]), archs, 1)
-        ours = _measure(_fresh(Offload, root / "ours", archs[:4]), archs, 3)
-        columns = {"offload": ours}
+        sides = {peer: (make_peer, 1), "offload": (partial(Offload, compiler=options.compiler), 3)}
+        runs = [_cases(_fresh(make, root / side.split()[0], archs[:4]), archs, rounds) for side, (make, rounds) in sides.items()]
+        theirs, ours = {}, {}
+        # Case by case, since a machine's speed drifts.
+        for (case, peers), (_, own) in zip(*runs, strict=True):
+            theirs[case], ours[case] = peers, own
         if options.vendor == "nvidia":
-            with_nvcc = _fresh(partial(Offload, compiler="nvcc"), root / "nvcc", archs[:4])
-            columns["offload with nvcc"] = _measure(with_nvcc, archs, 1, with_header=False)
-            for number, (seconds, make) in enumerate(((theirs, make_peer), (ours, Offload))):
-                seconds[LONE] = _lone(make, root / f"lone{number}", archs[0])
+            makers = [make for make, _ in sides.values()]
+            theirs[LONE], ours[LONE] = _lone(makers, root / "lone", archs[0])
+            for number, (seconds, make) in enumerate(zip((theirs, ours), makers, strict=True)):
                 seconds[CACHED] = _with_warm_cache(make, root / f"cached{number}", archs[:4])
 
     cases = [case for case in (CLEAN, LONE, *_EDITS, HEADER, ARCH, CACHED) if case in ours]
     print(f"{JOBS}, {' '.join(archs[:4])}, then {archs[4]}\n")
-    print(f"| Case | {peer} | {' | '.join(columns)} |\n|---|--:|{'--:|' * len(columns)}")
+    print(f"| Case | {peer} | offload |\n|---|--:|--:|")
     for case in cases:
-        cells = (_cell(column.get(case), theirs[case]) for column in columns.values())
-        print(f"| {case} | {theirs[case]:.2f} s | {' | '.join(cells)} |")
+        print(f"| {case} | {theirs[case]:.2f} s | {ours[case]:.2f} s ({theirs[case] / ours[case]:.1f}x) |")
     if options.chart:
         rows = [(case, ours[case], theirs[case]) for case in cases if case not in (LONE, CACHED)]
         options.chart.write_text(chart.svg(rows, peer))
