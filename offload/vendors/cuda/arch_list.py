@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from offload.clang.source_pass import Pass
 from offload.clang.target import PRELUDE
 from offload.config.settings import Settings
 from offload.gpus.rules import Arch
-from offload.model import Macro, Step, unique
+from offload.model import Argv, Macro, Step, unique
 from offload.vendors.cuda.targets import sm_of
 
 _NAME = "__CUDA_ARCH_LIST__"
@@ -27,9 +28,20 @@ def with_arch_list(step: Step, settings: Settings, archs: Sequence[Arch]) -> Ste
         return step
     if is_plain and any(map(_SET_BY_USER.match, job.argv)):
         return step
+    macro = _macro(tuple(archs), _NAME if is_plain else _FOR_PRELUDE)
+    if wanted or _is_always_used(job.argv):
+        return step._replace(job=job._replace(argv=(*job.argv, macro.flag)))
+    return step._replace(macro=macro)
+
+
+@cache
+def _macro(archs: tuple[Arch, ...], spelling: str) -> Macro:
     value = ",".join(unique(f"{sm_of(arch)}0" for arch in archs))
-    flag = f"-D{_NAME if is_plain else _FOR_PRELUDE}={value}"
-    command = " ".join(job.argv)
-    if wanted or _NAME in command or _RECORDS_MACROS.search(command):
-        return step._replace(job=job._replace(argv=(*job.argv, flag)))
-    return step._replace(macro=Macro(_NAME, value, flag, definer=PRELUDE))
+    return Macro(_NAME, value, f"-D{spelling}={value}", definer=PRELUDE)
+
+
+@cache
+def _is_always_used(argv: Argv) -> bool:
+    """Thousands of sources may have one command."""
+    command = " ".join(argv)
+    return _NAME in command or bool(_RECORDS_MACROS.search(command))
