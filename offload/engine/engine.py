@@ -78,7 +78,7 @@ class Engine:
         self._bringing: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._changed: set[str] | None = None
         self._trials = Trials(executor, console)
-        self._exchange = Exchange(self.reads, console, self._reads_change)
+        self._exchange = Exchange(self.reads, console, self._offer_change)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         code = sorted(path for part in _PACKAGE.glob("*/__init__.py") for path in part.parent.rglob("*.py"))
@@ -107,6 +107,8 @@ class Engine:
         self._headers.clear()
         self._trials.forget()
         self.executor.forget()
+        if self.farm:
+            self.farm.forget()
 
     def forget_searches(self) -> None:
         self.reads.forget()
@@ -226,7 +228,17 @@ class Engine:
             raise self._failed(failure_of(error, step)) from None
 
     def _holds(self, step: Step, hit: Hit) -> bool:
-        return not self._reads_change(hit.reads, hit.shadows, step)
+        return not self._offer_change(hit.reads, hit.shadows, step)
+
+    def _offer_change(self, reads: str, shadows: str, step: Step) -> str | None:
+        """A cached result may name a generated file that this Step has not waited for. That gets no first look yet."""
+        if generated := self._generated.files:
+            for path, digest in self.reads.digests(reads, step.roots):
+                if digest != (self.hashes.now(path) if os.path.abspath(path) in generated else self.hashes[path]):
+                    return f"`{path}' differs"
+            if self._shadows.of(reads, step) != shadows:
+                return "its search path differs"
+        return self._reads_change(reads, shadows, step)
 
     def _failed(self, failure: Failure) -> Failed:
         if self.executor.interrupted:
@@ -400,6 +412,8 @@ class Engine:
         return bool(outcome.signature)
 
     def push(self, task: Task, outcome: Outcome | BuildRecord, messages: Sequence[str]) -> None:
+        if task.actions and isinstance(outcome, BuildRecord):
+            return  # the user's actions may have changed the outputs, and would do so again after a hit
         record = BuildRecord(outcome.signature, "", outcome.reads, outcome.shadows, outcome.seconds)
         if task.cache and task.may_push:
             self._exchange.push(task.cache, task.step, record, messages)

@@ -45,6 +45,9 @@ class Farm(Protocol):
 
     def note_local_run(self, step: Step, result: Result) -> None: ...
 
+    def forget(self) -> None:
+        """Another build begins."""
+
     def interrupt(self) -> None: ...
 
     def close(self) -> None: ...

@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from google.protobuf.message import DecodeError
+
 from offload.engine import wire
 from offload.engine.console import Console, line_of
 from offload.engine.executors import Result
@@ -26,6 +28,7 @@ from offload.remote.worker import STEP_FILE
 _START = "import sys; sys.path[:] = sys.argv[1:]; from offload.remote.worker import main; main()"
 _PASSED_ON = ("PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", *READ_BY_TOOLS)  # any other may be a secret
 _MOST_RUNS = 10
+_BETWEEN_WAITS = 0.1  # seconds, for a server that ends each stream early
 
 
 class Execution:
@@ -129,6 +132,7 @@ class Execution:
 
         def attempt() -> Any:
             nonlocal name
+            has_started_again = False
             while True:
                 call = ("WaitExecution", pb.WaitExecutionRequest(name=name)) if name else ("Execute", request)
                 operation = None
@@ -138,12 +142,16 @@ class Execution:
                         if operation.done:
                             return _finished(operation, connection)
                 except Fault as fault:
-                    if not name or fault.code not in (Code.NOT_FOUND, Code.UNIMPLEMENTED):
+                    if call[0] == "Execute" or not name or fault.code not in (Code.NOT_FOUND, Code.UNIMPLEMENTED):
                         raise
                     name = ""
+                    if has_started_again:
+                        raise Fault("it forgets what it is running", Code.ABORTED) from None
+                    has_started_again = True
                     continue
                 if not operation or not name:
                     raise Fault("it closed the stream with no answer", Code.UNAVAILABLE)
+                connection.interrupted.wait(_BETWEEN_WAITS)
 
         try:
             return connection.retried(attempt)
@@ -191,7 +199,10 @@ class Execution:
 
 
 def _finished(operation: Any, connection: Connection) -> Any:
-    response = pb.ExecuteResponse.FromString(operation.response.value)
+    try:
+        response = pb.ExecuteResponse.FromString(operation.response.value)
+    except DecodeError:
+        raise Fault("its answer can't be read", Code.DATA_LOSS) from None
     if (status := operation.error if operation.error.code else response.status).code:
         raise connection.fault(status.code, status.message)
     return response

@@ -44,8 +44,8 @@ class RemoteFarm:
         try:
             self._connection.offers()
             return call()
-        except (Fault, UnicodeError) as fault:
-            self._report(str(fault) if isinstance(fault, Fault) else "it takes no path that is not UTF-8")
+        except (Fault, OSError, ValueError) as fault:  # any that is not the server's will show again here
+            self._report("it takes no path that is not UTF-8" if isinstance(fault, UnicodeError) else str(fault))
             code = getattr(fault, "code", None)
             if code and self._rests.get(service, (0,))[0] == until:
                 is_gone = code == Code.UNAVAILABLE
@@ -121,6 +121,9 @@ class RemoteFarm:
             printed = "\n".join((*there.messages, there.failure.message, there.failure.reason)).splitlines()
             said = next((line for line in printed if "error" in line), printed[-1])
             self._report(f"{line_of(step)} fails there, and not here ({said.strip()})")
+
+    def forget(self) -> None:
+        self._connection.interrupted.clear()
 
     def interrupt(self) -> None:
         self._connection.interrupt()

@@ -12,7 +12,7 @@ from offload.engine.farm import Hit
 from offload.engine.ledger import BuildRecord
 from offload.engine.placeholders import Blob, Stored
 from offload.engine.reads import Reads
-from offload.model import Step
+from offload.model import Step, unique
 from offload.remote.connection import Code, Connection, Fault
 from offload.remote.files import Digests, put
 from offload.remote.protocol import digest_of, pb
@@ -92,11 +92,12 @@ class Results:
             round(record.seconds),
         )
         others = [each for each in self._passed_over.pop(record.signature, ()) if each[:2] != new[:2]]
-        listing = json.dumps([record.signature, [new, *others][:_MOST_OUTCOMES]]).encode()
+        outcomes = [new, *others][:_MOST_OUTCOMES]
+        listing = json.dumps([record.signature, outcomes]).encode()
         contents: dict[Blob, Content] = {blob_of(x): x for x in (*texts, listing, _COMMAND, _action(record.signature))}
         self._store.upload(contents | {file.blob: content for file, content in files})
         # A server keeps what a result names for as long as it keeps the result.
-        named = (*(each.blob for each in new.outputs), *new.groups)
+        named = unique(blob for each in outcomes for blob in (*(file.blob for file in each.outputs), *each.groups))
         outputs = [{"path": f"{number:05}", "digest": digest_of(blob)} for number, blob in enumerate(named)]
         result = pb.ActionResult(output_files=outputs, stdout_digest=digest_of(blob_of(listing)))
         request = pb.UpdateActionResultRequest(**self._key(record.signature), action_result=result)

@@ -39,7 +39,8 @@ class Sources:
         return found | seen
 
     def _names_in(self, path: str) -> list[str]:
-        if (digest := self._hashes[path]) not in self._names:
+        # The build may yet generate this file again, so this must not count as its first look.
+        if (digest := self._hashes.now(path) or "") not in self._names:
             data = Path(path).read_bytes()
             self._names[digest] = list(map(os.fsdecode, {*_NAMED.findall(data), *HEADER_MACRO.findall(data)}))
         return self._names[digest]

@@ -6,6 +6,7 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from functools import partial
 from typing import IO, Any
 
@@ -45,7 +46,7 @@ class Store:
         self._connection, self._instance = connection, connection.settings.instance
         self.present: set[Blob] = set()  # as far as we know
         self._damaged: set[Blob] = set()
-        self._sending: dict[Blob, threading.Event] = {}
+        self._sending: dict[Blob, Future[Fault | None]] = {}
         self._lock = threading.Lock()
 
     def _batches(self, blobs: Iterable[Blob], with_data: bool = True) -> Iterator[list[Blob]]:
@@ -69,9 +70,10 @@ class Store:
         return self._connection.settings.timeout + blob.size / _SLOWEST
 
     def upload(self, contents: Mapping[Blob, Content]) -> None:
-        """Those that it lacks. Threads that need the same blob send it once."""
+        """Those that it lacks. Threads that need the same blob send it once, and don't each try a failed server."""
         while wanted := [each for each in contents if each.size and each not in self.present]:
-            done = threading.Event()
+            done: Future[Fault | None] = Future()
+            failure = None
             with self._lock:
                 others = {self._sending[each] for each in wanted if each in self._sending}
                 own = [each for each in wanted if each not in self._sending and each not in self.present]
@@ -79,13 +81,17 @@ class Store:
             try:
                 self._send(self._missing(own), contents)
                 self.present.update(own)
+            except Fault as fault:
+                failure = fault
+                raise
             finally:
                 with self._lock:
                     for each in own:
                         del self._sending[each]
-                done.set()
+                done.set_result(failure)
             for other in others:
-                other.wait()
+                if (failure := other.result()) and failure.code:
+                    raise failure
 
     def _missing(self, blobs: list[Blob]) -> list[Blob]:
         missing = self._damaged.intersection(blobs)

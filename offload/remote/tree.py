@@ -93,7 +93,15 @@ class Tree:
         self.add_file(path, File(Stored(blob_of(data), False), data))
 
     def has(self, path: str) -> bool:
-        entry: Folder | File | str | None = self.root
-        for name in filter(None, os.path.realpath(path).split("/")):
-            entry = entry.entries.get(name) if isinstance(entry, Folder) else None
-        return entry is not None
+        """As a worker would find it: each link on the way must be there too."""
+        way, names, links = [self.root], os.path.join(os.getcwd(), path).split("/"), 0
+        while names and links <= _MOST_LINKS:
+            if (name := names.pop(0)) == "..":
+                way = way[:-1] or way
+            elif isinstance(entry := way[-1].entries.get(name), Folder):
+                way.append(entry)
+            elif isinstance(entry, str):
+                names, links = [*entry.split("/"), *names], links + 1
+            elif name not in ("", "."):
+                return entry is not None and not names
+        return not names

@@ -89,12 +89,15 @@ class Graph:
         return self.nodes[step.outputs[0]]
 
     def declare_named(self, build_dirs: Iterable[str], asked: Iterable[object]) -> None:
-        """The intermediate files that an SConscript or the command line names by their paths."""
+        """The intermediate files that an SConscript or the command line names, by their paths or as $SOURCES."""
         if any(".work" in str(each) for each in asked):
             paths = list(self.steps)
         else:
             folders = (each for each in map(self._files.known, build_dirs) if isinstance(each, SCons.Node.FS.Dir))
             paths = [self._files.path_of(node) for folder in folders for node in nodes_below(folder)]
+        for node in self.nodes.values():
+            if node.executor.pre_actions or node.executor.post_actions:
+                paths += node.attributes.step.inputs
         for path in paths:
             if path in self.steps:
                 self.node(path)

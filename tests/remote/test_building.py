@@ -12,6 +12,7 @@ from buildstream._protos.google.longrunning import operations_pb2
 
 from offload.engine import placeholders
 from offload.remote import installed, protocol
+from offload.remote.tree import Tree
 from tests.migrate.importing import OFFLOAD
 from tests.nvcc.test_examples import NEED_CLANG
 from tests.support import ROOT, Project
@@ -98,6 +99,18 @@ def test_headers_that_only_the_compiler_finds(project, server):
 
     project.write({"main.c": "int main() { return oops; }"})
     assert "main.c:1:21: error:" in project.fails(server.option, STRICT).output
+
+
+@pytest.mark.quick
+def test_a_worker_lacks_a_file_if_it_lacks_a_link_on_the_way(tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "real/a.h").touch()
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    tree, path = Tree(), f"{tmp_path}/link/../link/./a.h"
+    tree.add_data(f"{tmp_path}/real/a.h", b"")
+    assert not tree.has(path)
+    tree.add_data(path, b"")
+    assert tree.has(path) and not tree.has(f"{tmp_path}/link/b.h")
 
 
 @pytest.mark.sweep

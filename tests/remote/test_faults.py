@@ -8,12 +8,19 @@ import sys
 import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 import grpc
 import pytest
 
+from offload.config import schema
 from offload.engine import placeholders
+from offload.remote import server_from
+from offload.remote.connection import Connection, Fault
+from offload.remote.execution import Execution
 from offload.remote.protocol import pb
+from offload.remote.store import Store, blob_of
 from tests.remote.servers import free_port, go_between
 from tests.remote.test_building import STRICT, totals
 from tests.support.programs import run
@@ -133,6 +140,90 @@ def test_stated_limits_and_passing_faults(app, server):
         builds(app, option, CACHE, STRICT)
     assert max(sizes) <= 1000 and "Write" in refused
     assert totals(builds(fresh(app), server.option, CACHE))[0] == 4
+
+
+@contextmanager
+def connected(server, before=lambda *_: None, after=lambda name, answer, context: answer):
+    with go_between(server, before, after) as option:
+        settings = schema.Remote(step_timeout=2)
+        with closing(Connection(server_from(option.partition("=")[2]), settings, "", None)) as connection:
+            yield connection
+
+
+def test_jobs_that_wait_for_an_upload_share_its_failure(server):
+    calls, data = [], uuid.uuid4().bytes
+
+    def refuse(name, requests, context):
+        if name == "FindMissingBlobs":
+            calls.append(time.sleep(0.2))
+            context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, "")
+
+    with connected(server, refuse) as connection, ThreadPoolExecutor(8) as pool:
+        store = Store(connection)
+        uploads = [pool.submit(store.upload, {blob_of(data): data}) for _ in range(8)]
+        assert all(isinstance(each.exception(), Fault) for each in uploads) and len(calls) < 8
+
+
+@pytest.mark.parametrize("operation", [{"name": "lost"}, {"done": True, "response": {"value": b"\xff"}}])
+def test_an_operation_that_gives_no_answer(server, monkeypatch, operation):
+    calls = []
+
+    def stream(name, *_):
+        calls.append(name)
+        assert len(calls) < 20
+        yield pb.Operation(**operation)
+        raise Fault("not found", grpc.StatusCode.NOT_FOUND)
+
+    with connected(server) as connection, pytest.raises(Fault):
+        monkeypatch.setattr(connection, "stream", stream)
+        Execution(connection, None, None, None, None)._response(blob_of(b""))
+
+
+@pytest.mark.sweep
+def test_a_result_names_the_files_of_all_its_outcomes(app, server):
+    named = []
+
+    def note(name, requests, context):
+        if name == "UpdateActionResult":
+            named.extend(
+                x.digest.hash for x in pb.UpdateActionResultRequest.FromString(*requests).action_result.output_files
+            )
+
+    builds(app, server.option, CACHE)
+    first = (app.path / "build/release/portable/.work/app/main.c.o").read_bytes()
+    with go_between(server, note) as option:
+        app.write({"value.h": "#define VALUE 3\n"}).scons(option, CACHE)
+    assert blob_of(first).sha256 in named
+
+
+@pytest.mark.sweep
+def test_an_action_gets_real_sources_and_changes_its_target_once(app, server):
+    action = 'AddPostAction("build/release/portable/app", "cat $SOURCES >> $TARGET")\n'
+    builds(
+        app.write({"SConstruct": (app.path / "SConstruct").read_text() + action}), server.option, CACHE, "--cache-force"
+    )
+    made = app.product("portable", "app").read_bytes()
+    builds(fresh(app), server.option, CACHE)
+    assert app.product("portable", "app").read_bytes() == made
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("mode", ["cache", "execute"])
+def test_a_look_at_a_header_that_is_yet_to_be_generated(project, server, mode):
+    config = """
+        [targets]
+        early = { kind = "program", portable = true, sources = ["main.c"], includes = ["first", "made"] }
+        late = { kind = "program", portable = true, sources = ["main.c"], includes = ["made"] }
+    """
+    main = f'#include <stdio.h>\n#include "value.h"\nint main() {{ puts(VALUE); }} // {uuid.uuid4()}\n'
+    project.write({"offload.toml": config, "main.c": main, "value.in": '#define VALUE "old"\n'})
+    script = 'Command("made/value.h", "value.in", Copy("$TARGET", "$SOURCE"))\n'
+    project.write({"SConstruct": script + (project.path / "SConstruct").read_text()})
+    options = "-j1", server.option, f"--offload-remote-mode={mode}", "early", "late"
+    project.scons(*options)
+    project.write({"first/value.h": '#define VALUE "1"\n'}).scons(*options)
+    project.write({"first/value.h": '#define VALUE "2"\n', "value.in": '#define VALUE "new"\n'}).scons(*options)
+    assert run(project.product("portable", "late")).strip() == "new"
 
 
 def test_an_interrupt_cancels(app, server):
