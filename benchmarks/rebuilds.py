@@ -96,7 +96,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         sides = {peer: (make_peer, 1), "offload": (partial(Offload, compiler=options.compiler), 3)}
-        runs = [_cases(_fresh(make, root / side.split()[0], archs[:4]), archs, rounds) for side, (make, rounds) in sides.items()]
+        runs = [
+            _cases(_fresh(make, root / side.split()[0], archs[:4]), archs, rounds)
+            for side, (make, rounds) in sides.items()
+        ]
         theirs, ours = {}, {}
         # Case by case, since a machine's speed drifts.
         for (case, peers), (_, own) in zip(*runs, strict=True):

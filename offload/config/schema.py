@@ -160,11 +160,11 @@ class Remote(Table):
     ca_certificate: v.PathValue | None = _key("A PEM file of the authorities to trust. Default: the usual ones.")
     client_certificate: v.PathValue | None = _key("A PEM file that says who you are.")
     client_key: v.PathValue | None = _key("The PEM file with that certificate's key.")
-    token_header: Annotated[str, Field(pattern=r"^[A-Za-z][\w.-]*$")] = Field(
+    token_header: v.HeaderName = Field(
         default="authorization", description="The header for `OFFLOAD_REMOTE_TOKEN`. The default adds `Bearer`."
     )
     timeout: Annotated[float, Field(gt=0, le=86400)] = Field(
-        default=30, description="The seconds to wait for an answer, or for more of a file. Default 30."
+        default=30, description="The seconds to wait for an answer, and for a file 4 more per MiB. Default 30."
     )
     step_timeout: Annotated[float, Field(gt=0, le=86400)] = Field(
         default=1800, description="The seconds that a stage may take there, with its time in the queue. Default 1800."

@@ -165,6 +165,9 @@ ModuleName = Annotated[
 PythonVersion = Annotated[
     str, AfterValidator(_matching(r"3\.[1-9]?[0-9]", "a Python version", 'Write it like "3.11".'))
 ]
+HeaderName = Annotated[
+    str, AfterValidator(_matching(r"(?ai)(?!.*-bin$)[a-z][\w.-]*", "a header for text", 'Write it like "x-api-key".'))
+]
 FeatureName = Annotated[
     str, AfterValidator(_matching(r"\w[\w.+-]{0,99}", "a feature's name", "Use letters, digits, _, -, + and dots."))
 ]

@@ -137,13 +137,14 @@ class Connection:
             f"/{SERVICES[name]}/{name}", lambda x: x.SerializeToString(), answer.FromString
         )
 
-    def call(self, name: str, request: Any, answer: Any) -> Any:
-        """With retries."""
+    def call(self, name: str, request: Any, answer: Any, check: Callable[[Any], None] = lambda reply: None) -> Any:
+        """With retries. `check` may raise a Fault that the reply holds."""
 
         def attempt() -> Any:
             future = self._method("unary_unary", name, answer).future(request, self.settings.timeout, self._headers)
             with self._watched(future):
-                return future.result()
+                check(reply := future.result())
+            return reply
 
         return self.retried(attempt)
 

@@ -1,6 +1,7 @@
 """What a worker needs of this machine's installed files: Python, offload, the tools, and the system's headers."""
 
 import importlib.util
+import json
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ from offload.model import RUNTIME_DIR, Argv, Step, unique
 from offload.remote.connection import Fault
 from offload.remote.files import Digests, own_folder
 from offload.remote.tree import File, Tree
+from offload.remote.worker import TOOLS_FILE
 from offload.toolchain.find import Finder
 from offload.toolchain.probes import Probe, Refused, remembered
 
@@ -127,6 +129,10 @@ class Installed:
         self._add_files(tree, files)
         for program in filter(_is_program, files):
             self._add_libraries(tree, [program])
+        # Of headers, only those that were read are checked.
+        headers = (f"{RUNTIME_DIR}/include", "/usr/include", *folders) if needs.has_headers else ()
+        tools = sorted(tree.root.files(set(map(os.path.realpath, headers))))
+        tree.add_data(TOOLS_FILE, json.dumps({path: file.stored.blob.sha256[:32] for path, file in tools}).encode())
         tree.root.seal()
         return tree
 

@@ -109,14 +109,14 @@ class Store:
             for blob in batch:
                 with _opened(contents[blob]) as file:
                     request.requests.add(digest=digest_of(blob), data=file.read(blob.size))
-            self._connection.retried(partial(self._send_batch, request))
+            self._connection.call("BatchUpdateBlobs", request, pb.BatchUpdateBlobsResponse, self._check_batch)
         for blob in (each for each in blobs if not self._is_small(each)):
             self._connection.retried(partial(self._write, blob, contents[blob]))
         self._connection.count("sent", sum(each.size for each in blobs))
         self._damaged.difference_update(blobs)
 
-    def _send_batch(self, request: Any) -> None:
-        for each in self._connection.call("BatchUpdateBlobs", request, pb.BatchUpdateBlobsResponse).responses:
+    def _check_batch(self, reply: Any) -> None:
+        for each in reply.responses:
             if each.status.code:
                 raise self._connection.fault(each.status.code, each.status.message)
 

@@ -46,6 +46,13 @@ class Folder:
             for entry in self.entries.values():
                 yield from entry.folders(known) if isinstance(entry, Folder) else ()
 
+    def files(self, skipped: Container[str], path: str = "") -> Iterator[tuple[str, File]]:
+        for name, entry in self.entries.items() if path not in skipped else ():
+            if isinstance(entry, Folder):
+                yield from entry.files(skipped, f"{path}/{name}")
+            elif isinstance(entry, File):
+                yield f"{path}/{name}", entry
+
     def contents(self) -> Iterator[tuple[Blob, Content]]:
         yield self.seal(), self.data
         yield from ((each.stored.blob, each.content) for each in self.entries.values() if isinstance(each, File))

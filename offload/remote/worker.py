@@ -10,10 +10,19 @@ from offload.engine.executors import LocalExecutor
 from offload.engine.hashes import FileHashes
 from offload.model import Step
 
-STEP_FILE = "/.offload/step.json"
+STEP_FILE, TOOLS_FILE = "/.offload/step.json", "/.offload/tools.json"
+
+
+def _check_tools() -> None:
+    """A server that has damaged a file hands it to its workers unchecked."""
+    hashes = FileHashes({})
+    for path, digest in json.loads(Path(TOOLS_FILE).read_bytes()).items():
+        if hashes[path] != digest:
+            sys.exit(f"its copy of {path} is damaged")
 
 
 def main() -> None:
+    _check_tools()
     step, executor = wire.loads(Path(STEP_FILE).read_text(), Step), LocalExecutor()
     try:
         result = executor.execute(step, os.environ)

@@ -10,6 +10,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import grpc
 import pytest
@@ -100,8 +101,15 @@ def test_a_file_that_is_lost_after_its_result_was_taken(app, server, damage):
     assert "[compile] app: other.c" in result.nodes and builds(app).nodes == []
 
 
-def test_a_worker_that_gets_a_corrupted_header(app, server):
+def test_a_worker_that_gets_a_corrupted_tool_or_header(app, server):
     builds(app, server.option)
+    tool = server.file_of(hashlib.sha256(Path("/usr/bin/as").read_bytes()).hexdigest())
+    whole = tool.rename(tool.with_suffix(".whole"))
+    try:
+        tool.write_bytes(whole.read_bytes()[:-1] + b"?")
+        builds(app.write({"main.c": MAIN.format("2 + 1")}), server.option, warning="as is damaged")
+    finally:
+        whole.rename(tool)
     file = server.file_of(hashlib.sha256(data := (app.path / "value.h").read_bytes()).hexdigest())
     file.unlink()
     file.write_bytes(data.replace(b"VALUE 2", b"VALUE 5"))
