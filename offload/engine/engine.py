@@ -10,7 +10,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from offload.engine import explain, placeholders
 from offload.engine.changes import Watch
 from offload.engine.console import Console
+from offload.engine.dispatch import Dispatcher, Maker, is_here
 from offload.engine.exchange import Exchange
 from offload.engine.executors import FAULTS, Executor, Failure, Result, Witnesses, failure_of
 from offload.engine.farm import Errand, Farm, Hit
@@ -27,7 +28,7 @@ from offload.engine.reads import Reads, local, portable
 from offload.engine.shadows import Generated, Shadows
 from offload.engine.snapshot import Changes
 from offload.engine.trials import Trials
-from offload.model import AlternativeFor, OffloadError, Step, work_root
+from offload.model import AlternativeFor, Step, work_root
 
 if TYPE_CHECKING:
     from offload.engine.cache import SharedCache
@@ -71,11 +72,7 @@ class Engine:
         self.reads = Reads(self.hashes, ledger.group)
         self.expect(())
         self.saw_an_edit = False  # to an input, since another Step was judged by it
-        self.farm: Farm | None = None
-        self.task_that_makes: Callable[[str], Task | None] = lambda path: None
-        self._local_turn: AbstractContextManager[object] = nullcontext()
-        self._header_tasks: dict[str, Task] = {}
-        self._bringing: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.dispatcher = Dispatcher(executor, console, self.header)
         self._changed: set[str] | None = None
         self._trials = Trials(executor, console)
         self._exchange = Exchange(self.reads, console, self._offer_change)
@@ -85,9 +82,9 @@ class Engine:
         code += sorted(_PACKAGE.glob("*.py"))
         self._plugin = hash_text("".join(self.hashes[str(path)] for path in code))
 
-    def use(self, farm: Farm, cores: int) -> None:
-        """SCons then runs as many jobs as the farm takes, which is more than this machine does."""
-        self.farm, self._local_turn = farm, threading.Semaphore(cores)
+    @property
+    def farm(self) -> Farm | None:
+        return self.dispatcher.farm
 
     def interrupt(self) -> None:
         self.executor.interrupt()
@@ -261,7 +258,7 @@ class Engine:
             step = step._replace(memory=last.get("memory", 0))
             recipe["was_edited"] = last.get("inputs", recipe["inputs"]) != recipe["inputs"]
         self.console.announce(step)
-        if task.twin and _is_here(task.twin) and not self.why_stale(Task(task.twin, task.environ)):
+        if task.twin and is_here(task.twin) and not self.why_stale(Task(task.twin, task.environ)):
             step = step._replace(twin=task.twin._replace(seconds=self.ledger.records[task.twin.outputs[0]].seconds))
         result, watch = self._execute(step, task)
         if result.is_copied and step.twin and not self._still_holds(Task(step.twin, task.environ), watch):
@@ -293,48 +290,17 @@ class Engine:
     def _execute(self, step: Step, task: Task) -> tuple[Result, Watch]:
         searched = (*step.search.folders, *self._generated.by_folder) if step.search else ()
         folders = {*map(os.path.dirname, (*step.inputs, *step.outputs)), *searched}
-        if self.farm and self.farm.runs_steps:
-            watch, record = Watch(folders), self.ledger.records.get(step.outputs[0])
+
+        def errand() -> Errand:
+            record, unread = self.ledger.records.get(step.outputs[0]), partial(self._could_have_read, step)
             before = self.reads.paths(record.reads, step.roots) if record else ()
-            errand = Errand(
-                step, task.environ, task.must_be_here, before, partial(self._could_have_read, step), self._bring
-            )
-            if result := self.farm.execute(errand):
-                return result, watch
-        self._bring(step.files_read)
-        with self._local_turn, self.console.timed(step):
-            watch = Watch(folders)
-            result = self.executor.execute(step, task.environ, task.witnesses)
-        if self.farm:
-            self.farm.note_local_run(step, result)
-        return result, watch
+            return Errand(step, task.environ, task.must_be_here, before, unread, self.dispatcher.bring)
+
+        return self.dispatcher.run(Maker(step, task.environ), task.witnesses, folders, errand)
 
     def _could_have_read(self, step: Step, result: Result) -> list[str]:
         reads, fresh = self.reads.record(result.reads, step, result.missed, result.searched), self._new_look()
         return [local(path, step.roots) for path in fresh.of(reads or "", step).splitlines()]
-
-    def _bring(self, paths: Iterable[str]) -> None:
-        """From the server, or else by running the Step that made each. Its record stands if it gives the same again."""
-        for path in filter(placeholders.read, paths):
-            if not (task := self.task_that_makes(path) or self._header_tasks.get(path)):
-                raise OffloadError(f"{path} is only on a server, and no target makes it now.\nDelete it.")
-            with self._bringing[task.step.outputs[0]]:
-                if placeholders.read(path) and not (self.farm and self.farm.fetch(path)):
-                    self._make_again(task)
-
-    def _make_again(self, task: Task) -> None:
-        step = task.step
-        if step.precompiled:
-            self.header(step.precompiled, task.environ)
-        self._bring(step.files_read)
-        self.console.announce(step)
-        with self._local_turn, self.console.timed(step):
-            result = self.executor.execute(step, task.environ, task.witnesses)
-        if result.failure:
-            self._show(step, result.messages)
-            raise self._failed(result.failure)
-        if self.farm:
-            self.farm.restore(step.outputs)
 
     def _vouched_reads(
         self, step: Step, task: Task, result: Result, header_reads: str, watch: Watch
@@ -382,7 +348,7 @@ class Engine:
     def header(self, step: Step, environ: Mapping[str, str]) -> str | None:
         """Not an SCons node, which would be built even when all its users are current or cached. Returns its reads."""
         task, output = Task(step, environ), step.outputs[0]
-        self._header_tasks.update(dict.fromkeys(step.outputs, task))
+        self.dispatcher.header_makers.update(dict.fromkeys(step.outputs, Maker(step, environ)))
         with self._header_locks[output]:
             if output not in self._headers:
                 try:
@@ -419,7 +385,3 @@ class Engine:
             self._exchange.push(task.cache, task.step, record, messages)
         if self.farm:
             self.farm.push(task.step, record, messages)
-
-
-def _is_here(step: Step) -> bool:
-    return not any(map(placeholders.read, (*step.files_read, *step.outputs)))

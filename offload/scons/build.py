@@ -53,10 +53,10 @@ class Build:
         ledger = Ledger(os.path.normpath(os.path.join(files.top, build_dir)), writes)
         self.engine = Engine(ledger, console, LocalExecutor(console.command, console.colour))
         self.graph = Graph(files, self.engine, witnesses, partial(make_step_node, build=self))
-        self.engine.task_that_makes = self.graph.task_that_makes
+        self.engine.dispatcher.maker_of = self.graph.maker_of
         server = server_from(*map(option, ("offload_remote", "offload_remote_mode", "offload_remote_strict")))
         if server and writes:
-            self.engine.use(farm_for(server, scope, files.top, self.engine), internals.jobs_and_cores()[1])
+            self.engine.dispatcher.use(farm_for(server, scope, files.top, self.engine), internals.jobs_and_cores()[1])
         # A worker has no preambles or twins, and to wait for one would leave the farm idle.
         self._shares_work = not (self.engine.farm and self.engine.farm.runs_steps)
         self.alternatives: dict[Subject, AlternativeFor] = {}

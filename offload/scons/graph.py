@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import SCons.Node.FS
 
+from offload.engine.dispatch import Maker
 from offload.engine.engine import Engine, Task
 from offload.engine.executors import Witnesses
 from offload.model import OffloadError, Step, unique
@@ -117,8 +118,9 @@ class Graph:
         witnesses, is_named = self._witnesses.get(step.outputs[0], tuple), step.outputs[0] in self._named
         return Task(step, self._environs[id(env)], witnesses=witnesses, must_be_here=is_named)
 
-    def task_that_makes(self, path: str) -> Task | None:
-        return self.task(self.steps[path].step) if path in self.steps else None
+    def maker_of(self, path: str) -> Maker | None:
+        declared = self.steps.get(path)
+        return Maker(declared.step, self.task(declared.step).environ) if declared else None
 
     def may_run(self, path: str) -> bool:
         """Whether what makes this file may have to. It looks at no file that the build could yet change."""
