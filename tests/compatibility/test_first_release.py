@@ -97,10 +97,13 @@ def fields(value, path=""):
     return found
 
 
-def rules(schema, node=None, path=""):
+def rules(schema, node=None, path="", within=()):
     """What a JSON Schema says of each field, as (path, rule, value), whatever its definitions are named."""
     node = schema if node is None else node
     if "$ref" in node:
+        if node["$ref"] in within:  # a `when` table holds a table of its own kind
+            return set()
+        within = (*within, node["$ref"])
         node = schema["$defs"][node["$ref"].rpartition("/")[2]]
     found = {(path, "required", key) for key in node.get("required", ())}
     found |= {(path, "value", each) for each in (*node.get("enum", ()), *([node["const"]] if "const" in node else ()))}
@@ -108,7 +111,7 @@ def rules(schema, node=None, path=""):
     inner = [(each, path) for each in node.get("anyOf", ())]
     inner += [(each, f"{path}.{key}") for key, each in node.get("properties", {}).items()]
     inner += [(node[key], f"{path}[]") for key in ("items", "additionalProperties") if isinstance(node.get(key), dict)]
-    return found.union(*(rules(schema, *each) for each in inner))
+    return found.union(*(rules(schema, *each, within) for each in inner))
 
 
 def shown(folder):
