@@ -205,7 +205,9 @@ def test_a_package_is_judged_by_the_old_manifests(tmp_path, old, upgraded):
 def test_each_old_field_is_still_read_and_no_new_one_is_required(old, name):
     """The schemas come from the models that do the reading, and a manifest's reader drops what it does not know."""
     before, now = rules(load(old / f"printed/{name}.json")), rules(offload(COMMANDS[name], old))
-    assert len(before) > 100 and before - now == set()
+    # A key of the config may become optional. Those who read a manifest count on its fields.
+    lost = {each for each in before - now if (name, each[1]) != ("config-schema", "required")}
+    assert len(before) > 100 and lost == set()
     known = {path for path, _, _ in before}
     assert [(path, key) for path, rule, key in now - before if rule == "required" and path in known] == []
 
