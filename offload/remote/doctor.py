@@ -18,6 +18,8 @@ from offload.remote.files import Digests
 from offload.remote.store import Store, blob_of
 from offload.stages.copy import Copy
 
+_LONGEST_WAIT = 120  # seconds for a worker, which must first fetch Python
+
 
 def checks(connection: Connection) -> Iterator[tuple[bool, str]]:
     """Each finding, and whether it is good."""
@@ -40,7 +42,8 @@ def checks(connection: Connection) -> Iterator[tuple[bool, str]]:
 
 
 def _run_a_step(connection: Connection, store: Store, data: bytes) -> None:
-    digests = Digests()
+    digests, seconds = Digests(), min(connection.settings.step_timeout, _LONGEST_WAIT)
+    connection.settings = connection.settings.model_copy(update={"step_timeout": seconds})
     execution = Execution(connection, store, digests, FileHashes({}), Console(True, False, None))
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         Path("input").write_bytes(data)

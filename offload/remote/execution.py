@@ -155,6 +155,11 @@ class Execution:
 
         try:
             return connection.retried(attempt)
+        except Fault as fault:
+            if not name or fault.code != Code.DEADLINE_EXCEEDED:
+                raise
+            late = f"it took a stage, and had no result after {connection.settings.step_timeout:g} s"
+            raise Fault(f"{late}, so it may have no free worker that fits remote.platform", fault.code) from None
         finally:
             if name:
                 connection.cancel(name)

@@ -187,6 +187,16 @@ def test_an_operation_that_gives_no_answer(server, monkeypatch, operation):
         Execution(connection, None, None, None, None)._response(blob_of(b""))
 
 
+def test_a_server_with_no_worker(server, monkeypatch):
+    def stream(*_):
+        yield pb.Operation(name="queued")
+        raise Fault("deadline exceeded", grpc.StatusCode.DEADLINE_EXCEEDED)
+
+    with connected(server) as connection, pytest.raises(Fault, match=r"no result after 2 s.* no free worker"):
+        monkeypatch.setattr(connection, "stream", stream)
+        Execution(connection, None, None, None, None)._response(blob_of(b""))
+
+
 @pytest.mark.sweep
 def test_a_result_names_the_files_of_all_its_outcomes(app, server):
     named = []
