@@ -35,6 +35,7 @@ class Release(NamedTuple):
 class Packager:
     def __init__(self, context: Context, package: schema.Package, place: str, base: str, time: int) -> None:
         self.context, self.package, self.place, self.base, self.time = context, package, place, base, time
+        self._closed: dict[Product, Product] = {}
 
     def plan(self, declared: Mapping[str, Planned], absent: Collection[str]) -> Release:
         """`absent` has the targets that a feature leaves out."""
@@ -62,11 +63,14 @@ class Packager:
 
     def _device_linked(self, product: Product) -> Product:
         """Whoever unpacks a library has no device link of ours."""
-        if not product.unlinked or not product.files:
+        if not product.unlinked:
             return product
-        closed = dataclasses.replace(product, units=list(product.units), files=[], is_closed=True)
-        device_link(closed)
-        return closed
+        if product.variant.kind == "headers":
+            return dataclasses.replace(product, deps=list(map(self._device_linked, product.deps)))
+        if product not in self._closed:
+            self._closed[product] = dataclasses.replace(product, units=list(product.units), files=[], is_closed=True)
+            device_link(self._closed[product])
+        return self._closed[product]
 
 
 class _Archive:

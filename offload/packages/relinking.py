@@ -27,7 +27,7 @@ class Relinker:
             self._copies[product] = copy = dataclasses.replace(
                 part, variant=part.variant._replace(notes=()), deps=deps, holds=holds, files=[]
             )
-            if product.files:
+            if product.variant.kind != "headers":
                 folder = os.path.join(self._folder, "closed") if product.is_closed else self._folder
                 Finisher(copy, folder, self._run_paths(product)).finish()
         return self._copies[product]

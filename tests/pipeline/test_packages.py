@@ -4,6 +4,8 @@ import os
 import shlex
 import tarfile
 
+import pytest
+
 from offload.binary.read import describe_file
 from offload.toolchain.probes import cache_dir
 from offload.vendors.cuda.install import install_cuda
@@ -227,3 +229,17 @@ def test_two_toolkits_from_one_tree(tmp_path):
     run("cmake", "--build", "b", cwd=user)
     assert attempt(user / "b/user").stdout == "hello"
     assert describe_file(user / "b/user").runtimes[0].major == 12
+
+
+@pytest.mark.parametrize("targets", ['["api"]', '["api", "math"]'])
+def test_a_header_only_target_ships_with_its_rdc_libraries(project, targets):
+    config = (
+        FILES["offload.toml"].replace('["math", "tool"]', targets).replace('"sm_80", "sm_90+PTX", "gfx90a"', '"sm_80"')
+    )
+    project.write({**FILES, "offload.toml": config + '[targets.api]\nkind = "headers"\ndeps = ["math"]\n'})
+    project.scons("-j2", "package")
+    home = unpack(project, "*-cuda*", project.path / "unpacked")
+    project.write({f"user/{name}": text.replace("kit::math", "kit::api") for name, text in USER.items()})
+    run("cmake", "-G", "Ninja", "-B", "b", f"-DCMAKE_PREFIX_PATH={home}", cwd=project.path / "user")
+    run("cmake", "--build", "b", cwd=project.path / "user")
+    assert run_recorded([project.path / "user/b/user"], "cuda").check().launched == ["sum(int*)"]
