@@ -93,6 +93,7 @@ def _wheel(directory: str, settings: _ConfigSettings, version: str) -> str:
         layout = _built(Request(name=stem, dependencies=metadata.core.dependencies, answer=f"{name}/layout"), settings)
         members, of_the_system = wheel_files.with_libraries(layout, Path(name))
         tag = wheel_files.tag_of(layout, members, of_the_system)
+        members |= _choosers(layout, Path(name))
         if version == "editable":
             members |= _finder_for(layout.modules, f"_offload_{stem}", Path(name))
         if _SELECTING_KEYS.isdisjoint({*common, *own}):
@@ -152,6 +153,12 @@ def _built(request: Request, settings: _ConfigSettings) -> Layout:
     if status := subprocess.run([*scons_command(".", jobs), *options, ALIAS], stdin=subprocess.DEVNULL).returncode:
         sys.exit(status)
     return Layout.model_validate_json(Path(request.answer).read_bytes())
+
+
+def _choosers(layout: Layout, scratch: Path) -> dict[str, str]:
+    text = Path(RUNTIME_DIR, "python/by_vendor.py").read_text()
+    (file := scratch / "chooser").write_text(f"{text}\n\n_load({layout.driver_files!a})\n")
+    return dict.fromkeys(layout.choosers, str(file))
 
 
 def _finder_for(modules: Mapping[str, str], name: str, scratch: Path) -> dict[str, str]:

@@ -50,6 +50,7 @@ class Rules(ABC):
     groups: ClassVar[tuple[str, ...]] = ()  # words in `archs` that stand for several
     triple: ClassVar[str] = ""  # LLVM's name for it
     aligns_every_parameter: ClassVar[bool] = False  # whether its IR has the alignment of every struct passed
+    torch_archs_variable: ClassVar[str] = ""  # in the environment, where PyTorch's users list architectures
     tool_keys: ClassVar[Mapping[str, str]] = {}  # in [toolchain], each with its help
     languages: ClassVar[Mapping[str, str]] = {}  # that it alone builds, by their sources' suffix
 

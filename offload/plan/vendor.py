@@ -27,6 +27,7 @@ class Platform:
     runtimes: tuple[str, ...] = ("none",)  # the first is the default
     platform_flags: ClassVar[Argv] = ()  # what the runtime's headers need in code that any compiler builds
     host_libs: ClassVar[tuple[str, ...]] = ()  # patterns for what comes with a machine that has its GPU
+    driver_files: ClassVar[tuple[str, ...]] = ()  # any of these shows that a machine has its driver
 
     def __init__(self, toolchain: Toolchain) -> None:
         self.toolchain = toolchain
@@ -86,6 +87,9 @@ class Platform:
     def libraries_in(self, wheels: Collection[str]) -> dict[str, str]:
         """For those of its own among these wheels: a pattern for the libraries, and their folder once installed."""
         return {}
+
+    def check_runtime_of(self, library: str, version: str) -> None:
+        """Raises ValueError if we can't share the runtime of a library that was built with that version."""
 
     def link_warnings(self, archs: Sequence[Arch], compressed: bool) -> list[str]:
         return []

@@ -41,7 +41,6 @@ print(json.dumps({
     "requires": metadata.requires("torch") or [],
 }))
 """
-_ARCH_VARIABLES = {"cuda": "TORCH_CUDA_ARCH_LIST", "hip": "PYTORCH_ROCM_ARCH"}
 _NAMED_IN_HEADERS = ("cublas", "cusparse", "cusolver")
 _COMMENT = r"//[^\n\\]*+\n|/\*(?s:.*?)\*/"
 _INCLUDE = r"#[ \t]*include[ \t]*<"
@@ -86,7 +85,7 @@ def with_chosen_archs(declarations: Sequence[Declaration]) -> Sequence[Declarati
     if not (user := next((each for each in layers if getattr(each.table, "bindings", "") == "torch"), None)):
         return declarations
     torch = installed(f"{user.place}bindings")
-    variable = _ARCH_VARIABLES.get(torch.vendor, "")
+    variable = rules_of(torch.vendor).torch_archs_variable if torch.vendor else ""
     if not (words := [word for word in re.split(r"[;,\s]+", os.environ.get(variable, "")) if word]):
         return declarations
     archs = " ".join(torch.named_archs.get(word, word) for word in words)
@@ -121,12 +120,10 @@ def _macros(flags: Sequence[str]) -> dict[str, str | int]:
 def with_torch(context: Context, variant: Variant) -> Variant:
     own, platform = variant.settings, context.platform(variant.vendor)
     torch = installed(place := own.places["bindings"])
-    if variant.vendor == "cuda" and str(platform.version[0]) != (major := torch.toolkit.partition(".")[0]):
-        version = "12.9" if major == "12" else torch.toolkit
-        raise OffloadError(
-            f"{place}: PyTorch is built with CUDA {torch.toolkit}, and the toolkit is CUDA {platform.version[0]}.\n"
-            f"Run `offload toolchain install --cuda {version}`, or set toolchain.cuda."
-        )
+    try:
+        platform.check_runtime_of("PyTorch", torch.toolkit)
+    except ValueError as reason:
+        raise OffloadError(f"{place}: {reason}") from None
     if own.runtime == "static":
         raise OffloadError(f"{own.places['runtime']}: an extension must share PyTorch's runtime.\nRemove this key.")
 

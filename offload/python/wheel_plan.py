@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from offload.config import schema
-from offload.model import RUNTIME_DIR, OffloadError, unique
+from offload.model import OffloadError, unique
 from offload.packages.relinking import Relinker
 from offload.packages.requires import Shipped, requires_step
 from offload.plan import linking
@@ -33,8 +33,7 @@ def plan(context: Context, package: schema.Package, place: str, request: Request
         roots = {each.products[vendor]: len(each.products) > 1 for each in modules if vendor in each.products}
         shipped[vendor] = _Side(context, request, package, layout, roots).shipped
     checks = requires_step(context, package, place, "+wheel", shipped)
-    built = (file for file in layout.members.values() if not file.startswith(RUNTIME_DIR))
-    return Wheel(layout, [*built, *checks])
+    return Wheel(layout, [*layout.members.values(), *checks])
 
 
 def _wheels(requirements: Sequence[str]) -> Iterator[str]:
@@ -74,7 +73,8 @@ class _Side:
             layout.modules[module] = module.replace(".", "/") + ".py" if is_one_of_several else destination
             layout.stable_abis.append(root.variant.settings.stable_abi)
             if is_one_of_several:
-                layout.members[layout.modules[module]] = f"{RUNTIME_DIR}/python/by_vendor.py"
+                layout.choosers.append(layout.modules[module])
+        layout.driver_files[platform.name] = list(platform.driver_files)
         hosts = *package.host_libs, *platform.host_libs, *self._elsewhere
         folders = list(unique(self._private_dirs))
         layout.sides.append(Side(folder=self._folder, linked=self._linked, private_dirs=folders, host_libs=list(hosts)))

@@ -202,6 +202,9 @@ def test_both_vendors_libraries_and_promises(tmp_path):
     for vendor, loaded in (("cuda", f"{folder}/libcudart"), ("hip", "libamdhip64")):
         printed = run(python, "-c", where, env={"OFFLOAD_VENDOR": vendor, "LD_LIBRARY_PATH": host})
         assert f"_gpu.{vendor}/_gpu" in printed and loaded in printed and str(checkout) not in printed
+    for file, vendor in (("/dev/nvidiactl", "cuda"), ("/dev/kfd", "hip")):
+        with_driver = f"import os; os.path.exists = lambda path: path == {file!r}; {where}"
+        assert f"_gpu.{vendor}/_gpu" in run(python, "-c", with_driver, env={"LD_LIBRARY_PATH": host})
 
     shutil.copy(host / "libtheirs.so", checkout / "third")
     for setting, message in (("archs=sm_90", "would not run on sm_86"), ("arch=sm_90", "Did you mean archs?")):

@@ -100,7 +100,8 @@ def test_the_search_finds_a_vendors_name(code):
 
 @pytest.mark.quick
 def test_only_vendors_and_the_config_name_a_vendor():
-    package = ROOT / "offload"
-    paths = [path for path in package.rglob("*.py") if path.relative_to(package).parts[0] not in ("vendors", "config")]
+    """`migrate` is left out, since other builds call their languages CUDA and HIP."""
+    package, exempt = ROOT / "offload", ("vendors", "config", "migrate")
+    paths = [path for path in package.rglob("*.py") if path.relative_to(package).parts[0] not in exempt]
     assert len(paths) > 100
     assert [f"{path}:{line}" for path in paths for line in vendor_names_in(ast.parse(path.read_text()))] == []

@@ -5,13 +5,11 @@ import os
 import sys
 from pathlib import Path
 
-_DEVICES = {"cuda": ("/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"), "hip": ("/dev/kfd",)}
 
-
-def _load() -> None:
+def _load(driver_files: dict[str, list[str]]) -> None:
     own = Path(__file__)
     builds = {each.parent.suffix[1:]: each for each in sorted(own.parent.glob(f"{own.stem}.*/{own.stem}.*.so"))}
-    present = (name for name in builds if any(map(os.path.exists, _DEVICES.get(name, ()))))
+    present = (name for name in builds if any(map(os.path.exists, driver_files.get(name, ()))))
     vendor = os.environ.get("OFFLOAD_VENDOR") or next(present, min(builds))
     if vendor not in builds:
         raise ImportError(f"OFFLOAD_VENDOR: {__name__} is not built for {vendor}. Choose from: {', '.join(builds)}.")
@@ -19,6 +17,3 @@ def _load() -> None:
     assert spec and spec.loader
     module = sys.modules[__name__] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-
-
-_load()

@@ -19,6 +19,7 @@ class AmdRules(Rules):
     formats = ("fatbin", "hsaco")
     runtimes = ("shared", "none")
     triple = "amdgcn-amd-amdhsa"
+    torch_archs_variable = "PYTORCH_ROCM_ARCH"
     tool_keys: ClassVar = {
         "rocm": "The folder that holds HIP's `include` and `lib`.",
         "device_libs": "The folder that holds AMD's `ocml.bc`.",

@@ -19,6 +19,7 @@ class Amd(Vendor):
     rules = RULES
     lookups = (HIP, DEVICE_LIBS)
     starter_archs = ("gfx90a",)
+    driver_files = ("/dev/kfd",)
     host_libs = (
         *("libamdhip64.so", "libhsa-runtime64.so", "libhiprtc.so", "libhipblaslt.so", "librccl.so", "libMIOpen.so"),
         *(f"lib{kit}{name}.so" for kit in ("hip", "roc") for name in ("blas", "fft", "rand", "solver", "sparse")),

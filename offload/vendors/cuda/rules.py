@@ -33,6 +33,7 @@ class NvidiaRules(Rules):
     compilers = ("clang", "nvcc")
     aligns_every_parameter = True
     triple = "nvptx64-nvidia-cuda"
+    torch_archs_variable = "TORCH_CUDA_ARCH_LIST"
     tool_keys: ClassVar = {"cuda": 'A CUDA toolkit\'s folder, or the version of our own install, such as `"12.9"`.'}
 
     def parse(self, word: str) -> Arch | None:

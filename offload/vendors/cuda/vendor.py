@@ -20,6 +20,7 @@ class Nvidia(Vendor):
     lookups = (TOOLKIT,)
     starter_archs = ("sm_80", "sm_90+PTX")
     host_libs = ("libcuda.so.*", "libnvidia-*")
+    driver_files = ("/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1")
 
     @property
     def kit(self) -> CudaKit:
@@ -39,6 +40,13 @@ class Nvidia(Vendor):
         # A fatbin files the plain and the family form under one key.
         if arch.suffix == "f" and any(other.name == arch.processor for other in others):
             raise ValueError(f"one fatbin can't hold both {arch.processor} and {arch.name}.\nKeep one of them.")
+
+    def check_runtime_of(self, library: str, version: str) -> None:
+        if str(self.version[0]) != (major := version.partition(".")[0]):
+            raise ValueError(
+                f"{library} is built with CUDA {version}, and the toolkit is CUDA {self.version[0]}.\n"
+                f"Run `offload toolchain install --cuda {'12.9' if major == '12' else version}`, or set toolchain.cuda."
+            )
 
     def expand(self, group: str) -> list[Arch]:
         return targets.all_major(set(self.kit.processors) & set(self.toolchain.clang.processors))
