@@ -22,16 +22,13 @@ class Job(NamedTuple):
 
 
 def jobs_in(trace: Path) -> list[Job]:
-    """Each after those that it waits for. A remote one also takes the shortest wait that its stage ever had."""
+    """Each after those that it waits for. A remote one also takes the shortest wait, which stands for the overhead."""
     events = sorted(json.loads(trace.read_bytes())["traceEvents"], key=lambda each: each["ts"] + each["dur"])
-    waits: dict[str, float] = {}
-    for each in (each for each in events if each["cat"] == "queue"):
-        stage = each["name"].partition("[")[2].partition("]")[0]
-        waits[stage] = min(each["dur"], waits.get(stage, each["dur"]))
+    wait = min((each["dur"] for each in events if each["cat"] == "queue"), default=0)
     jobs, makers = [], dict[str, int]()
     for each in (each for each in events if "outputs" in each["args"]):
         facts = each["args"]
-        seconds = (each["dur"] + (waits[each["cat"]] if facts["remote"] else 0)) / 1e6
+        seconds = (each["dur"] + (wait if facts["remote"] else 0)) / 1e6
         before = tuple(makers[path] for path in facts["inputs"] if path in makers)
         makers.update(dict.fromkeys(facts["outputs"], len(jobs)))
         jobs.append(Job(each["name"], seconds, facts["remote"], before))

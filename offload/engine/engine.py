@@ -78,6 +78,7 @@ class Engine:
         self._exchange = Exchange(self.reads, console, self._offer_change)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._judging = threading.Lock()
         code = sorted(path for part in _PACKAGE.glob("*/__init__.py") for path in part.parent.rglob("*.py"))
         code += sorted(_PACKAGE.glob("*.py"))
         self._plugin = hash_text("".join(self.hashes[str(path)] for path in code))
@@ -225,7 +226,9 @@ class Engine:
             raise self._failed(failure_of(error, step)) from None
 
     def _holds(self, step: Step, hit: Hit) -> bool:
-        return not self._offer_change(hit.reads, hit.shadows, step)
+        """One at a time, or hundreds of jobs would each hash the same headers and list the same folders."""
+        with self._judging:
+            return not self._offer_change(hit.reads, hit.shadows, step)
 
     def _offer_change(self, reads: str, shadows: str, step: Step) -> str | None:
         """A cached result may name a generated file that this Step has not waited for. That gets no first look yet."""
