@@ -78,6 +78,7 @@ class Engine:
         self._exchange = Exchange(self.reads, console, self._offer_change)
         self._headers: dict[str, str | Failed | None] = {}
         self._header_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        # Jobs that end together would each hash the same headers and list the same folders, and fight over the GIL.
         self._judging = threading.Lock()
         code = sorted(path for part in _PACKAGE.glob("*/__init__.py") for path in part.parent.rglob("*.py"))
         code += sorted(_PACKAGE.glob("*.py"))
@@ -226,7 +227,6 @@ class Engine:
             raise self._failed(failure_of(error, step)) from None
 
     def _holds(self, step: Step, hit: Hit) -> bool:
-        """One at a time, or hundreds of jobs would each hash the same headers and list the same folders."""
         with self._judging:
             return not self._offer_change(hit.reads, hit.shadows, step)
 
@@ -281,10 +281,11 @@ class Engine:
             return None
         if result.is_copied and step.twin:
             _, _, reads, shadows, seconds = self.ledger.records[step.twin.outputs[0]]
-        elif found := self._vouched_reads(step, task, result, header_reads, watch):
-            reads, shadows = found
         else:
-            return None
+            with self._judging:
+                if not (found := self._vouched_reads(step, task, result, header_reads, watch)):
+                    return None
+            reads, shadows = found
         recipe["memory"] = step.memory if result.is_copied else result.memory
         outcome = Outcome(signature, recipe, reads, shadows, seconds)
         self.push(task, outcome, result.messages)
