@@ -227,18 +227,18 @@ class Engine:
             raise self._failed(failure_of(error, step)) from None
 
     def _holds(self, step: Step, hit: Hit) -> bool:
-        with self._judging:
-            return not self._offer_change(hit.reads, hit.shadows, step)
+        return not self._offer_change(hit.reads, hit.shadows, step)
 
     def _offer_change(self, reads: str, shadows: str, step: Step) -> str | None:
         """A cached result may name a generated file that this Step has not waited for. That gets no first look yet."""
-        if generated := self._generated.files:
-            for path, digest in self.reads.digests(reads, step.roots):
-                if digest != (self.hashes.now(path) if os.path.abspath(path) in generated else self.hashes[path]):
-                    return f"`{path}' differs"
-            if self._shadows.of(reads, step) != shadows:
-                return "its search path differs"
-        return self._reads_change(reads, shadows, step)
+        with self._judging:
+            if generated := self._generated.files:
+                for path, digest in self.reads.digests(reads, step.roots):
+                    if digest != (self.hashes.now(path) if os.path.abspath(path) in generated else self.hashes[path]):
+                        return f"`{path}' differs"
+                if self._shadows.of(reads, step) != shadows:
+                    return "its search path differs"
+            return self._reads_change(reads, shadows, step)
 
     def _failed(self, failure: Failure) -> Failed:
         if self.executor.interrupted:
@@ -281,11 +281,10 @@ class Engine:
             return None
         if result.is_copied and step.twin:
             _, _, reads, shadows, seconds = self.ledger.records[step.twin.outputs[0]]
-        else:
-            with self._judging:
-                if not (found := self._vouched_reads(step, task, result, header_reads, watch)):
-                    return None
+        elif found := self._vouched_reads(step, task, result, header_reads, watch):
             reads, shadows = found
+        else:
+            return None
         recipe["memory"] = step.memory if result.is_copied else result.memory
         outcome = Outcome(signature, recipe, reads, shadows, seconds)
         self.push(task, outcome, result.messages)
@@ -310,14 +309,18 @@ class Engine:
         self, step: Step, task: Task, result: Result, header_reads: str, watch: Watch
     ) -> tuple[str, str] | None:
         """And their shadows."""
-        if (reads := self._record_reads(step, result, header_reads)) is None:
-            return None
-        fresh = self._new_look()
-        shadows = fresh.of(reads, step)
-        # An intermediate file may have taken its placeholder's place meanwhile, and its hash has been checked.
-        files = (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))
-        changed = next(filter(watch.has_changed, (x for x in files if not (self.farm and work_root(x)))), "")
-        if changed or (step.preamble and not self._still_holds(Task(step.preamble, task.environ), watch, fresh)):
+        with self._judging:
+            if (reads := self._record_reads(step, result, header_reads)) is None:
+                return None
+            fresh = self._new_look()
+            shadows = fresh.of(reads, step)
+            # An intermediate file may have taken its placeholder's place meanwhile, and its hash has been checked.
+            files = (*step.inputs, *result.reads, *fresh.on_disk(shadows, step.roots))
+            changed = next(filter(watch.has_changed, (x for x in files if not (self.farm and work_root(x)))), "")
+            is_stale = changed or (
+                step.preamble and not self._still_holds(Task(step.preamble, task.environ), watch, fresh)
+            )
+        if is_stale:
             what = changed or "a header"
             self.console.say(f"note: {what} changed while {step.label} was built, so the next build repeats that.")
             return None
