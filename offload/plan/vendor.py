@@ -89,7 +89,7 @@ class Platform:
         return {}
 
     def check_runtime_of(self, library: str, version: str) -> None:
-        """Raises ValueError if we can't share the runtime of a library that was built with that version."""
+        """Raises OffloadError if we can't share the runtime of a library that was built with that version."""
 
     def link_warnings(self, archs: Sequence[Arch], compressed: bool) -> list[str]:
         return []

@@ -14,7 +14,7 @@ from offload.config import load, schema
 from offload.config.merge import Declaration, Layer, merged
 from offload.config.settings import Item, Settings
 from offload.gpus.rules import rules_of
-from offload.model import PACKAGE_ROOT, OffloadError
+from offload.model import PACKAGE_ROOT, OffloadError, faults_of
 from offload.plan.context import Context
 from offload.plan.dependencies import with_last_folder
 from offload.plan.sources import Source, Variant, with_settings
@@ -120,10 +120,8 @@ def _macros(flags: Sequence[str]) -> dict[str, str | int]:
 def with_torch(context: Context, variant: Variant) -> Variant:
     own, platform = variant.settings, context.platform(variant.vendor)
     torch = installed(place := own.places["bindings"])
-    try:
+    with faults_of(place):
         platform.check_runtime_of("PyTorch", torch.toolkit)
-    except ValueError as reason:
-        raise OffloadError(f"{place}: {reason}") from None
     if own.runtime == "static":
         raise OffloadError(f"{own.places['runtime']}: an extension must share PyTorch's runtime.\nRemove this key.")
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from offload import looks
 from offload.config.settings import Settings
 from offload.gpus.rules import Arch
-from offload.model import Argv, Step, suggestion
+from offload.model import Argv, OffloadError, Step, suggestion
 from offload.plan.vendor import FoundLibrary, Vendor
 from offload.vendors.cuda import libraries, targets
 from offload.vendors.cuda.arch_list import with_arch_list
@@ -43,7 +43,7 @@ class Nvidia(Vendor):
 
     def check_runtime_of(self, library: str, version: str) -> None:
         if str(self.version[0]) != (major := version.partition(".")[0]):
-            raise ValueError(
+            raise OffloadError(
                 f"{library} is built with CUDA {version}, and the toolkit is CUDA {self.version[0]}.\n"
                 f"Run `offload toolchain install --cuda {'12.9' if major == '12' else version}`, or set toolchain.cuda."
             )
