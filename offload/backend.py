@@ -156,9 +156,10 @@ def _built(request: Request, settings: _ConfigSettings) -> Layout:
 
 
 def _choosers(layout: Layout, scratch: Path) -> dict[str, str]:
+    """A module that is built for several vendors is a Python file, which loads one of the builds."""
     text = Path(RUNTIME_DIR, "python/by_vendor.py").read_text()
     (file := scratch / "chooser").write_text(f"{text}\n\n_load({layout.driver_files!a})\n")
-    return dict.fromkeys(layout.choosers, str(file))
+    return {path: str(file) for path in layout.modules.values() if path.endswith(".py")}
 
 
 def _finder_for(modules: Mapping[str, str], name: str, scratch: Path) -> dict[str, str]:

@@ -24,6 +24,5 @@ class Layout(BaseModel):
     members: dict[str, str] = {}  # path in the wheel -> file
     sides: list[Side] = []
     modules: dict[str, str] = {}  # name -> path in the wheel
-    choosers: list[str] = []  # the paths of the modules that are built for several vendors
     driver_files: dict[str, list[str]] = {}  # by vendor
     stable_abis: list[str | None] = []

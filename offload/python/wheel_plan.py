@@ -72,8 +72,6 @@ class _Side:
             self._ship(product, destination)
             layout.modules[module] = module.replace(".", "/") + ".py" if is_one_of_several else destination
             layout.stable_abis.append(root.variant.settings.stable_abi)
-            if is_one_of_several:
-                layout.choosers.append(layout.modules[module])
         layout.driver_files[platform.name] = list(platform.driver_files)
         hosts = *package.host_libs, *platform.host_libs, *self._elsewhere
         folders = list(unique(self._private_dirs))
